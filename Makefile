@@ -1,0 +1,36 @@
+# A front for the presets in CMakePresets.json.
+#
+#   make demo                      cluster generated data, and print its metrics and time
+#   make test                      build and run the tests
+#   make bench [ROWS=regex]        time covey beside its peers
+#   make install [PREFIX=folder]   install the headers and the CMake package
+#   make package                   pack the same files into build/install/covey-VERSION.tar.gz
+
+PREFIX ?= /usr/local
+require := cmake/require-packages.sh g++ cmake ninja-build libeigen3-dev
+build = cmake --preset $(1) --log-level=WARNING && cmake --build --preset $(1)
+
+.PHONY: demo test bench install package clean
+
+demo:
+	@$(require)
+	$(call build,demo)
+	build/demo/examples/covey_demo
+
+test:
+	@$(require) catch2 zlib1g-dev git
+	$(call build,test)
+	ctest --preset test
+
+install:
+	@$(require)
+	cmake --preset install
+	cmake --install build/install --prefix "$(PREFIX)"
+
+package:
+	@$(require)
+	cmake --preset install
+	cpack --preset install
+
+clean:
+	rm -rf build

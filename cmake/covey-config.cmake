@@ -1,0 +1,5 @@
+if(NOT TARGET covey::covey)
+  include(${CMAKE_CURRENT_LIST_DIR}/covey-targets.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/covey-dependencies.cmake)
+  covey_link_dependencies(covey::covey)
+endif()

@@ -1,0 +1,15 @@
+# Settings for covey's own tests, examples and benchmarks. None of them reaches covey::covey.
+function(covey_configure_program target)
+  target_link_libraries(${target} PRIVATE covey::covey)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    # Indices are signed, as in Eigen, so every std::vector subscript is a sign conversion.
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
+  endif()
+endfunction()
+
+function(covey_add_program target)
+  add_executable(${target} ${ARGN})
+  covey_configure_program(${target})
+endfunction()

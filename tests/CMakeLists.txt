@@ -1,0 +1,29 @@
+find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+include(Catch)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
+add_library(covey_test_support OBJECT data.cpp ${support_sources})
+covey_configure_program(covey_test_support)
+target_include_directories(covey_test_support PUBLIC .)
+target_link_libraries(covey_test_support PUBLIC Catch2::Catch2WithMain Threads::Threads ZLIB::ZLIB)
+target_compile_definitions(covey_test_support PUBLIC
+  COVEY_TEST_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+# Third-party headers only, so that editing covey never rebuilds this.
+target_precompile_headers(covey_test_support PRIVATE catch.hpp <Eigen/Core>)
+
+# Each folder of *_test.cpp files becomes the program FOLDER_tests, with the ctest label FOLDER.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  set(sources ${test_sources})
+  list(FILTER sources INCLUDE REGEX "^${folder}/")
+  covey_add_program(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE covey_test_support)
+  target_precompile_headers(${folder}_tests REUSE_FROM covey_test_support)
+  catch_discover_tests(${folder}_tests TEST_PREFIX ${folder}/
+    PROPERTIES LABELS ${folder} SKIP_REGULAR_EXPRESSION "COVEY_DATA_DIR is unset")
+endforeach()
