@@ -27,3 +27,5 @@ foreach(folder IN LISTS folders)
   catch_discover_tests(${folder}_tests TEST_PREFIX ${folder}/
     PROPERTIES LABELS ${folder} SKIP_REGULAR_EXPRESSION "COVEY_DATA_DIR is unset")
 endforeach()
+
+include(header_check.cmake)
