@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "covey/core/index.hpp"
+
+namespace covey::detail {
+
+/// The exact sum of finite, non-negative doubles, rounded once, so their order cannot matter.
+///
+/// It is one integer that spans the range of double, in digits of 32 bits. Each digit has 32 spare
+/// bits, so carries can wait (Kulisch's long accumulator).
+class ExactSum {
+ public:
+  void add(double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(std::fabs(value));
+    const std::uint64_t exponent = bits >> 52U;
+    const std::uint64_t shift = exponent - (exponent != 0 ? 1 : 0);  // subnormals share exponent 1
+    const std::uint64_t mantissa = bits - (shift << 52U);
+    const std::uint64_t high = mantissa >> (32 - shift % 32);
+    std::uint64_t* digit = &digits_[shift / 32];
+    digit[0] += (mantissa << shift % 32) & digit_mask;
+    digit[1] += high & digit_mask;
+    digit[2] += high >> 32U;
+    if (++additions_ == most_additions) carry();
+  }
+
+  void add(ExactSum other) {
+    other.carry();
+    for (int i = 0; i < digit_count; ++i) digits_[i] += other.digits_[i];
+    if (++additions_ == most_additions) carry();
+  }
+
+  /// The nearest double, with ties to even.
+  [[nodiscard]] double value() const {
+    ExactSum sum = *this;
+    sum.carry();
+    int top = digit_count - 1;
+    while (top > 2 && sum.digits_[top] == 0) --top;
+    // The leading 64 bits, with the last one set if anything follows them, round as the whole does.
+    std::uint64_t leading = sum.digits_[top] << 32U | sum.digits_[top - 1];
+    const int shift = std::countl_zero(static_cast<std::uint32_t>(sum.digits_[top]));
+    const std::uint64_t next = sum.digits_[top - 2] << shift;
+    leading = leading << shift | next >> 32U;
+    std::uint64_t rest = next & digit_mask;
+    for (int i = 0; i < top - 2; ++i) rest |= sum.digits_[i];
+    if (rest != 0) leading |= 1U;
+    return std::ldexp(static_cast<double>(leading), 32 * (top - 1) - shift - 1074);
+  }
+
+ private:
+  static constexpr int digit_count = 68;
+  static constexpr std::uint64_t digit_mask = 0xffffffffU;
+  static constexpr Index most_additions = Index{1} << 31U;
+
+  void carry() {
+    std::uint64_t carried = 0;
+    for (std::uint64_t& digit : digits_) {
+      carried += digit;
+      digit = carried & digit_mask;
+      carried >>= 32U;
+    }
+    additions_ = 0;
+  }
+
+  std::array<std::uint64_t, digit_count> digits_{};
+  Index additions_ = 0;
+};
+
+}  // namespace covey::detail

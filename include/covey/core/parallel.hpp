@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <vector>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "covey/core/function_ref.hpp"
+#include "covey/core/index.hpp"
+#include "covey/core/require.hpp"
+
+namespace covey::detail {
+
+/// How many threads to use for `work` multiply-adds a pass, when the caller asks for `requested`
+/// (0 for OpenMP's default). Work too small to repay a thread's wake-up gets none.
+inline int thread_count(int requested, [[maybe_unused]] double work) {
+  require(requested >= 0, "threads is ", requested, "; it must be positive, or 0 for all");
+#ifdef _OPENMP
+  constexpr double work_per_thread = 1 << 16;
+  if (work < 2 * work_per_thread) return 1;
+  if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
+  const double available = requested > 0 ? requested : omp_get_max_threads();
+  return static_cast<int>(std::min(available, work / work_per_thread));
+#else
+  return 1;
+#endif
+}
+
+/// Calls `body(task, worker)` for each task below `tasks`, in any order. `worker` is below
+/// `threads`, and no two calls with the same worker overlap. The first exception is rethrown here.
+inline void parallel_for(Index tasks, [[maybe_unused]] int threads,
+                         FunctionRef<void(Index, int)> body) {
+#ifdef _OPENMP
+  if (threads > 1 && tasks > 1) {
+    std::atomic<Index> next = 0;
+    std::atomic_flag failed;
+    std::exception_ptr failure;
+#pragma omp parallel num_threads(threads) default(none) shared(tasks, body, next, failed, failure)
+    try {
+      const int worker = omp_get_thread_num();
+      for (Index task = next++; task < tasks; task = next++) body(task, worker);
+    } catch (...) {
+      next = tasks;
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+#endif
+  for (Index task = 0; task < tasks; ++task) body(task, 0);
+}
+
+/// The rows from `first` up to, and without, `last`.
+struct Range {
+  Index first = 0;
+  Index last = 0;
+
+  [[nodiscard]] Index size() const { return last - first; }
+};
+
+/// Cuts `count` items into blocks of `block_size`, and calls `body(block, worker)` for each.
+inline void parallel_blocks(Index count, Index block_size, int threads,
+                            FunctionRef<void(Range, int)> body) {
+  // A task is a run of blocks, so that a thread streams through memory and seldom meets the others.
+  const Index run = block_size * std::max<Index>(1, count / block_size / (Index{32} * threads));
+  parallel_for(divide_up(count, run), threads, [&](Index task, int worker) {
+    const Index end = std::min(count, (task + 1) * run);
+    for (Index first = task * run; first < end; first += block_size) {
+      body({first, std::min(end, first + block_size)}, worker);
+    }
+  });
+}
+
+/// One value for each worker, each on cache lines of its own.
+template <class Value>
+class PerWorker {
+ public:
+  explicit PerWorker(int threads) : slots_(threads) {}
+
+  Value& operator[](int worker) { return slots_[worker].value; }
+
+  template <class Visitor>
+  void for_each(const Visitor& visit) {
+    for (Slot& slot : slots_) visit(slot.value);
+  }
+
+ private:
+  struct Slot {
+    Value value{};
+    char padding[64];  // cheaper to allocate than an over-aligned type
+  };
+  std::vector<Slot> slots_;
+};
+
+}  // namespace covey::detail

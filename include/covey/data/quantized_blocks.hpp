@@ -1,0 +1,112 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "covey/core/buffer.hpp"
+#include "covey/core/parallel.hpp"
+#include "covey/data/dataset.hpp"
+#include "covey/data/frame.hpp"
+#include "covey/simd/tile_types.hpp"
+
+namespace covey::detail {
+
+/// How rows are rounded to int16, and the error of the tile screen that follows.
+///
+/// A row is scaled to a norm under 2^15, so no product of two overflows 32 bits, and each
+/// coordinate is then within 0.51 steps of its integer. So rounding moves a point x by rho |x| at
+/// most, and a distance by rho (|x| + |c|) <= rho (2 |x| + distance). Evaluating
+/// |x|^2 - 2 x.c + |c|^2 in float adds 5 * 2^-24 (|x| + |c|)^2, and a key's last four bits a factor
+/// of 2^-20 in the distance.
+struct Quantization {
+  float norm;
+  simd::Margin margin;
+
+  explicit Quantization(Index dims) {
+    constexpr float most = 32767;
+    const float residual = 0.51F * std::sqrt(static_cast<float>(dims));
+    const float norm_error = 1 + static_cast<float>(dims) * 0x1p-24F;
+    norm = (most - 8 - residual) / norm_error;
+    const float rho = residual * norm_error / norm;
+    margin = {.relative = 1.1F * rho + 0x1p-18F,
+              .linear = 2.1F * rho * most,
+              .squared = 44 * 0x1p-24F * most * most};
+  }
+};
+
+/// Storage for quantized rows.
+class QuantizedStore {
+ public:
+  void make_room(Index rows, Index dims) {
+    pairs_ = divide_up(dims, 2);
+    values_.make_room(rows * 2 * pairs_);
+    sizes_.make_room(2 * rows);
+  }
+
+  /// The rows from `first` on.
+  simd::QuantizedRows from(Index first) {
+    return {&values_[first * 2 * pairs_], &sizes_[first], &sizes_[sizes_.size() / 2 + first],
+            pairs_};
+  }
+
+ private:
+  Buffer<std::int16_t> values_;
+  Buffer<float> sizes_;
+  Index pairs_ = 0;
+};
+
+/// A dataset as blocks of int16 rows that fit in a core's cache.
+template <Scalar T>
+class QuantizedBlocks {
+ public:
+  /// With `keep`, a block is rounded on first use and stored, at two bytes a value. Without, it is
+  /// rounded on every use.
+  QuantizedBlocks(const Dataset<T>& data, const Frame<T>& frame, bool keep)
+      : data_(data), frame_(frame), quantization_(data.cols()), scratch_(data.threads()) {
+    const Index fitting = std::clamp<Index>((Index{1} << 17U) / data.cols(), 256, 2048);
+    const Index share = divide_up(data.rows(), data.threads() > 1 ? 4 * data.threads() : 1);
+    block_rows_ = round_up(std::min(fitting, share), 16);
+    if (keep) {
+      store_.make_room(data.rows(), data.cols());
+      stored_.resize(divide_up(data.rows(), block_rows_));
+    }
+  }
+
+  [[nodiscard]] Index block_rows() const { return block_rows_; }
+
+  /// Calls `body(block, worker)` for each block, in parallel.
+  void for_each(FunctionRef<void(Range, int)> body) const {
+    parallel_blocks(data_.rows(), block_rows_, data_.threads(), body);
+  }
+
+  /// The rows of a block, valid until this worker asks for another.
+  simd::QuantizedRows rows(Range block, int worker) {
+    if (stored_.empty()) {
+      scratch_[worker].make_room(block_rows_, data_.cols());
+      return quantize(block, scratch_[worker].from(0));
+    }
+    const simd::QuantizedRows rows = store_.from(block.first);
+    char& stored = stored_[block.first / block_rows_];
+    if (stored != 0) return rows;
+    stored = 1;
+    return quantize(block, rows);
+  }
+
+ private:
+  simd::QuantizedRows quantize(Range block, simd::QuantizedRows out) const {
+    data_.row_kernels().quantize(data_.block(block), frame_.map(), quantization_.norm, out);
+    return out;
+  }
+
+  const Dataset<T>& data_;
+  const Frame<T>& frame_;
+  Quantization quantization_;
+  Index block_rows_;
+  QuantizedStore store_;
+  std::vector<char> stored_;
+  PerWorker<QuantizedStore> scratch_;
+};
+
+}  // namespace covey::detail

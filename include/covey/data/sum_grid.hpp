@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "covey/data/dataset.hpp"
+#include "covey/simd/row_types.hpp"
+
+namespace covey::detail {
+
+/// A fixed-point grid on which any sum of a dataset's weighted rows is exact.
+///
+/// The bits that the values can have are cut into bins, and each bin is summed in a double of its
+/// own. A bin is so narrow that `4 * rows` terms cannot fill 53 bits, so no addition ever rounds
+/// (after Demmel and Nguyen's reproducible sums, but with no bin dropped). Usual data needs two
+/// bins in float and three in double.
+class SumGrid {
+ public:
+  template <class T>
+  explicit SumGrid(const Dataset<T>& data) : dims_(data.cols()) {
+    const bool all_zero = data.magnitudes().largest == 0;
+    const BitRange values = bits_of<T>(all_zero ? simd::Magnitudes{1, 1} : data.magnitudes());
+    const BitRange weights =
+        data.weights().empty() ? BitRange{0, 0} : bits_of<T>(data.weight_magnitudes());
+    // A unit of at least 1 keeps the tiniest weight from underflowing on doubles' widest range.
+    const bool unit_underflows = values.high + weights.low < lowest_bit;
+    const int unit = unit_underflows ? std::max(values.high, 0) : values.high - 1;
+    unit_ = std::ldexp(1.0, unit);
+
+    const auto rows = static_cast<std::uint64_t>(data.rows());
+    const int width = 51 - static_cast<int>(std::bit_width(rows));
+    const int low = std::max(values.low + weights.low, lowest_bit);
+    int quantum = std::max(values.high, unit + 1) + weights.high - width;
+    for (; quantum > low; quantum -= width) splitters_.push_back(std::ldexp(1.5, quantum + 52));
+  }
+
+  /// The doubles that hold one cluster's sums.
+  [[nodiscard]] Index size() const { return view().bins * view().stride; }
+
+  [[nodiscard]] simd::SumGrid view() const {
+    // The last bin takes what is left, and needs no splitter.
+    return {splitters_.data(), static_cast<Index>(splitters_.size()) + 1, dims_,
+            round_up(dims_ + 1, 8), unit_};
+  }
+
+ private:
+  static constexpr int lowest_bit = -1074;
+
+  /// Values are multiples of 2^low, and at most 2^high.
+  struct BitRange {
+    int low;
+    int high;
+  };
+
+  template <class T>
+  static BitRange bits_of(simd::Magnitudes range) {
+    return {std::ilogb(range.smallest) + 1 - std::numeric_limits<T>::digits,
+            std::ilogb(range.largest) + 1};
+  }
+
+  std::vector<double> splitters_;
+  Index dims_;
+  double unit_;
+};
+
+}  // namespace covey::detail

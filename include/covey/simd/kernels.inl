@@ -1,0 +1,25 @@
+// Every kernel, for the instruction set whose vectors and primitives precede this file.
+
+// clang-format off
+#include "covey/simd/vector.inl"
+#include "covey/simd/margin.inl"
+#include "covey/simd/distance.inl"
+#include "covey/simd/sums.inl"
+#include "covey/simd/quantize.inl"
+#include "covey/simd/tiles.inl"
+#include "covey/simd/bounds.inl"
+#include "covey/simd/lists.inl"
+#include "covey/simd/split.inl"
+// clang-format on
+
+template <class T>
+inline constexpr RowKernels<T> row_kernels = {magnitudes<T>, distance<T, T>, label_distances<T, T>,
+                                              move_rows<T>, quantize<T>};
+
+inline constexpr Kernels kernels = {
+    .float_rows = row_kernels<float>,
+    .double_rows = row_kernels<double>,
+    .sums = {fold, mean},
+    .tiles = {scan, slots_within, loosen, open_rows, rows_open_to, score_trials},
+    .lists = {nearest, keep_near, keep_undominated, score_trial, choose_sides, split, interval},
+};

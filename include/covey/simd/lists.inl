@@ -1,0 +1,182 @@
+// Points and boxes against lists of candidate centroids, in few dimensions.
+
+COVEY_INLINE Floats column(const Columns& points, Index col, Index first) {
+  return load<Floats>(points.values + col * points.stride + first);
+}
+
+COVEY_INLINE RowMargins margins_of_points(const Columns& points, Index first, Margin margin) {
+  Floats squares = {};
+  for (Index col = 0; col < points.dims; ++col) {
+    squares += column(points, col, first) * column(points, col, first);
+  }
+  return margins_for(margin, square_root(squares));
+}
+
+/// Margins that hold for every point of a box.
+COVEY_INLINE RowMargins margins_of_box(Box box, Index dims, Margin margin) {
+  float squares = 0;
+  for (Index col = 0; col < dims; ++col) {
+    squares += max(box.low[col] * box.low[col], box.high[col] * box.high[col]);
+  }
+  return margins_for(margin, square_root(broadcast<Floats>(squares)));
+}
+
+/// For each lane, the two least squared distances so far. As integers they compare faster.
+struct NearestTwo {
+  Ints first;
+  Ints second;
+  Ints ids;
+};
+
+template <Index Count>
+COVEY_INLINE void compare(const Columns& points, Index first, const Columns& candidates,
+                          Index candidate, NearestTwo& found) {
+  Floats squares[Count];
+  COVEY_UNROLL
+  for (Index i = 0; i < Count; ++i) {
+    const Floats difference = column(points, 0, first) - candidates.values[candidate + i];
+    squares[i] = difference * difference;
+  }
+  for (Index col = 1; col < points.dims; ++col) {
+    const Floats values = column(points, col, first);
+    const float* centres = candidates.values + col * candidates.stride + candidate;
+    COVEY_UNROLL
+    for (Index i = 0; i < Count; ++i) squares[i] += (values - centres[i]) * (values - centres[i]);
+  }
+  COVEY_UNROLL
+  for (Index i = 0; i < Count; ++i) {
+    const auto distances = as<Ints>(squares[i]);
+    found.ids = distances < found.first ? broadcast<Ints>(candidates.ids[candidate + i]) : found.ids;
+    found.second = min(found.second, max(found.first, distances));
+    found.first = min(found.first, distances);
+  }
+}
+
+inline Index nearest(Columns points, const Label* labels, Columns candidates, Margin margin,
+                     float* upper, Verdict* verdicts) {
+  Index listed = 0;
+  for (Index first = 0; first < points.count; first += lanes) {
+    const auto none = as<Ints>(broadcast<Floats>(infinity));
+    NearestTwo found = {none, none, Ints{}};
+    Index next = 0;
+    for (; next + 8 <= candidates.count; next += 8) compare<8>(points, first, candidates, next, found);
+    for (; next + 2 <= candidates.count; next += 2) compare<2>(points, first, candidates, next, found);
+    if (next < candidates.count) compare<1>(points, first, candidates, next, found);
+
+    const Index count = min(lanes, points.count - first);
+    const RowMargins margins = margins_of_points(points, first, margin);
+    const Floats bound = upper_bound(as<Floats>(found.first), margins);
+    store(upper + first, bound);
+    const Ints ids = as<Floats>(found.second) <= most_measured(bound, margins)
+                         ? broadcast<Ints>(noise)
+                         : found.ids;
+    unsigned news = bits_of(ids != load_first(labels + first, count)) | bits_of(ids == noise);
+    for (news &= first_bits(count); news != 0; news &= news - 1) {
+      const int lane = __builtin_ctz(news);
+      verdicts[listed++] = {static_cast<std::int32_t>(first + lane), ids[lane]};
+    }
+  }
+  return listed;
+}
+
+/// Appends the chosen ones of a vector of candidates to `out`.
+COVEY_INLINE void keep(const Columns& candidates, Index first, unsigned chosen, Columns& out) {
+  chosen &= first_bits(candidates.count - first);
+  for (Index col = 0; col < candidates.dims; ++col) {
+    append(out.values + col * out.stride, out.count, as<Ints>(column(candidates, col, first)),
+           chosen);
+  }
+  out.count = append(out.ids, out.count, load<Ints>(candidates.ids + first), chosen);
+}
+
+inline Index keep_near(Columns candidates, Box box, float radius, Margin margin, Columns out) {
+  const Floats limit =
+      most_measured(broadcast<Floats>(radius), margins_of_box(box, candidates.dims, margin));
+  out.count = 0;
+  for (Index first = 0; first < candidates.count; first += lanes) {
+    Floats squares = {};
+    for (Index col = 0; col < candidates.dims; ++col) {
+      const Floats values = column(candidates, col, first);
+      const Floats gap = values - min(max(values, broadcast<Floats>(box.low[col])),
+                                      broadcast<Floats>(box.high[col]));
+      squares += gap * gap;
+    }
+    keep(candidates, first, at_most(squares, limit), out);
+  }
+  return out.count;
+}
+
+COVEY_INLINE Index nearest_to_centre(const Columns& candidates, Box box) {
+  auto least = broadcast<Floats>(infinity);
+  Ints places = {};
+  for (Index first = 0; first < candidates.count; first += lanes) {
+    Floats squares = {};
+    for (Index col = 0; col < candidates.dims; ++col) {
+      const Floats difference = column(candidates, col, first) - (box.low[col] + box.high[col]) / 2;
+      squares += difference * difference;
+    }
+    squares = counting_from(first) < static_cast<std::int32_t>(candidates.count) ? squares : least;
+    places = squares < least ? counting_from(first) : places;
+    least = min(least, squares);
+  }
+  return places[__builtin_ctz(at_most(least, broadcast<Floats>(reduce<Reduction::least>(least))))];
+}
+
+// The difference f of the squared distances to a candidate and to the favourite is linear, so over
+// the box it is least at a corner. With R the candidate's distance to that corner plus the box's
+// diagonal, the distances themselves differ by f / 2R or more anywhere in the box. That must exceed
+// two margins, relative * R + linear, and f carries a rounding error below 2 * relative * R^2.
+inline Index keep_undominated(Columns candidates, Box box, Margin margin, Columns out) {
+  const Index favourite = nearest_to_centre(candidates, box);
+  const RowMargins margins = margins_of_box(box, candidates.dims, margin);
+  float squared_diagonal = 0;
+  for (Index col = 0; col < candidates.dims; ++col) {
+    squared_diagonal += (box.high[col] - box.low[col]) * (box.high[col] - box.low[col]);
+  }
+  const Floats diagonal = square_root(broadcast<Floats>(squared_diagonal));
+
+  out.count = 0;
+  for (Index first = 0; first < candidates.count; first += lanes) {
+    Floats own = {};
+    Floats rival = {};
+    for (Index col = 0; col < candidates.dims; ++col) {
+      const Floats values = column(candidates, col, first);
+      const float favoured = candidates.values[col * candidates.stride + favourite];
+      const Floats corner =
+          values > favoured ? broadcast<Floats>(box.high[col]) : broadcast<Floats>(box.low[col]);
+      own += (corner - values) * (corner - values);
+      rival += (corner - favoured) * (corner - favoured);
+    }
+    const Floats reach = square_root(own) + diagonal + smallest_length;
+    const Floats slack = reach * (reach * (6 * margins.relative) + 4 * margins.linear);
+    keep(candidates, first, at_most(own - rival, slack), out);
+  }
+  return out.count;
+}
+
+inline Index score_trial(Columns points, const float* centre, Margin margin, const float* nearest,
+                         const float* weights, Interval& gain, std::int32_t* closer) {
+  Floats low = {};
+  Floats high = {};
+  Index listed = 0;
+  for (Index first = 0; first < points.count; first += lanes) {
+    Floats measured = {};
+    for (Index col = 0; col < points.dims; ++col) {
+      const Floats difference = column(points, col, first) - centre[col];
+      measured += difference * difference;
+    }
+    const Index count = min(lanes, points.count - first);
+    measured = counting_from(0) < static_cast<std::int32_t>(count) ? measured
+                                                                   : broadcast<Floats>(infinity);
+    const SavingLimits limits = saving_limits(as<Floats>(load_first(nearest + first, count)),
+                                              margins_of_points(points, first, margin));
+    const Floats weight = weights == nullptr ? broadcast<Floats>(1.0F)
+                                             : as<Floats>(load_first(weights + first, count));
+    low += max(limits.low - measured, Floats{}) * weight;
+    high += max(limits.high - measured, Floats{}) * weight;
+    listed = append(closer, listed, counting_from(first),
+                    at_most(measured, limits.high) & first_bits(count));
+  }
+  gain = {reduce<Reduction::sum>(low), reduce<Reduction::sum>(high)};
+  return listed;
+}

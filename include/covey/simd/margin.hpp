@@ -1,0 +1,21 @@
+#pragma once
+
+namespace covey::simd {
+
+/// Lengths in a frame that are below this are lost to underflow; every margin includes it.
+inline constexpr float smallest_length = 0x1p-50F;
+
+/// The error of a screen. If it measures the squared distance `D` from a row of size `s`, then the
+/// true distance lies between
+///
+///     sqrt(D - squared * s^2) * (1 - relative) - linear * s - smallest_length   and
+///     sqrt(D + squared * s^2) * (1 + relative) + linear * s + smallest_length,
+///
+/// with room to spare for the rounding of these expressions and of the exact distance.
+struct Margin {
+  float relative;
+  float linear;
+  float squared;
+};
+
+}  // namespace covey::simd

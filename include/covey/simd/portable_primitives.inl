@@ -1,0 +1,36 @@
+// The operations that vector extensions lack, a lane at a time, for any `lanes`. Each instruction
+// set has its own version of these.
+
+using detail::rounded;
+
+/// `a * b + c`, rounded once.
+COVEY_INLINE Doubles fused(Doubles a, Doubles b, Doubles c) {
+  for (int i = 0; i < double_lanes; ++i) c[i] = __builtin_fma(a[i], b[i], c[i]);
+  return c;
+}
+
+COVEY_INLINE Doubles widen(HalfFloats values) { return __builtin_convertvector(values, Doubles); }
+
+/// Moves the lanes whose bit is set to the front.
+COVEY_INLINE Ints compress(Ints values, unsigned chosen) {
+  std::int32_t kept[lanes] = {};
+  unsigned count = 0;
+  for (int i = 0; i < lanes; ++i, chosen >>= 1U) {
+    kept[count] = values[i];
+    count += chosen & 1U;
+  }
+  return load<Ints>(kept);
+}
+
+/// Reads `count` lanes, at most a vector, and clears the others.
+COVEY_INLINE Ints load_first(const void* from, Index count) {
+  Ints values = {};
+  for (Index i = 0; i < count; ++i) {
+    values[i] = load<std::int32_t>(static_cast<const char*>(from) + 4 * i);
+  }
+  return values;
+}
+
+COVEY_INLINE void store_first(void* to, Ints values, Index count) {
+  for (Index i = 0; i < count; ++i) store<std::int32_t>(static_cast<char*>(to) + 4 * i, values[i]);
+}

@@ -1,0 +1,87 @@
+#pragma once
+
+// The tile screen: rows and centroids rounded to int16, and multiplied 16 centroids at a time.
+
+#include <cstdint>
+
+#include "covey/core/index.hpp"
+#include "covey/simd/margin.hpp"
+
+namespace covey::simd {
+
+/// Centroids in a tile. A centroid's place among all tiles is its slot.
+inline constexpr Index tile_size = 16;
+
+/// Row `i` stands for `steps[i]` times its integers. The step is its size in the `Margin`.
+struct QuantizedRows {
+  std::int16_t* values;
+  float* steps;
+  float* squared_norms;
+  Index pairs;  ///< columns / 2, rounded up
+};
+
+/// Quantized centroids. In a tile, each pair of columns is stored for 16 slots side by side.
+struct Tiles {
+  const std::int16_t* values;
+  const float* factors;  ///< -2 times each slot's step
+  const float* squared_norms;
+  Index first_slot;
+  Index last_slot;
+  Margin margin;
+};
+
+/// Places in a block of rows.
+struct RowList {
+  const std::int32_t* rows;
+  Index count;
+};
+
+/// For each row of a block, the slot with the least upper bound so far.
+struct Leaders {
+  std::int32_t* slots;
+  float* upper;      ///< on the distance to that slot
+  float* runner_up;  ///< a lower bound on the distance to the others in its group of tiles
+};
+
+/// For each group of tiles, a run of `stride` lower bounds: one for each row of a block.
+struct LowerBounds {
+  float* values;
+  Index groups;
+  Index stride;
+};
+
+/// Bounds on how much each of 16 trial centres would lower a sum of squared distances.
+struct TrialGains {
+  float low[tile_size];
+  float high[tile_size];
+};
+
+/// Kernels that write a list may write a vector's length past its end, and those that take a block
+/// treat its rows in whole vectors.
+struct TileKernels {
+  /// Measures the listed rows against a group of tiles. Writes each row's lower bound for the
+  /// whole group, and makes the group's nearest slot the leader if its upper bound is less.
+  void (*scan)(QuantizedRows rows, RowList list, const Tiles& group, Leaders leaders, float* lower);
+
+  /// Lists the slots of a group that may be within `upper` of one row.
+  Index (*slots_within)(QuantizedRows rows, Index row, const Tiles& group, float upper,
+                        std::int32_t* slots);
+
+  /// Widens a block's bounds by how far each slot, and the furthest in each group, has moved.
+  void (*loosen)(Index count, const float* slot_drifts, const float* group_drifts, Leaders leaders,
+                 LowerBounds lower);
+
+  /// Lists the rows for which some lower bound does not exceed the upper one.
+  Index (*open_rows)(Index count, const float* upper, LowerBounds lower, std::int32_t* rows);
+
+  /// Lists the rows for which a group is open, apart from those that it leads.
+  Index (*rows_open_to)(Index count, const Tiles& group, Leaders leaders, const float* lower,
+                        std::int32_t* rows);
+
+  /// Scores one tile of trial centres against the listed rows, whose nearest centres are at the
+  /// squared distances `nearest`. Sets in `closer` a bit for each trial that may be closer.
+  void (*score_trials)(QuantizedRows rows, RowList list, const Tiles& trials, const float* nearest,
+                       const float* weights, TrialGains& gains, std::uint16_t* closer);
+};
+
+}  // namespace covey::simd

@@ -1,0 +1,105 @@
+// Operations on vectors that read the same on every instruction set.
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+inline constexpr unsigned all_lanes = (1U << lanes) - 1;
+
+using LaneNumbers = std::make_integer_sequence<int, lanes>;
+
+template <int... Lane>
+COVEY_INLINE Ints count_lanes(std::integer_sequence<int, Lane...> /*lanes*/) {
+  return Ints{Lane...};
+}
+
+/// `first`, `first + 1`, and so on.
+COVEY_INLINE Ints counting_from(Index first) {
+  return count_lanes(LaneNumbers{}) + static_cast<std::int32_t>(first);
+}
+
+template <class Vector, class Value>
+COVEY_INLINE Vector broadcast(Value value) {
+  return value - Vector{};  // adding zero would not be free: it changes -0
+}
+
+template <class Value>
+COVEY_INLINE Value min(Value a, Value b) {
+  return a < b ? a : b;
+}
+
+template <class Value>
+COVEY_INLINE Value max(Value a, Value b) {
+  return a > b ? a : b;
+}
+
+COVEY_INLINE Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
+
+/// One bit for each of the first `count` lanes, which may be more than there are.
+COVEY_INLINE unsigned first_bits(Index count) { return all_lanes >> (lanes - min(count, lanes)); }
+
+/// One bit for each lane in which a comparison held.
+COVEY_INLINE unsigned bits_of(Ints comparison) {
+  return at_most(as<Floats>(comparison & as<std::int32_t>(-2.0F)), broadcast<Floats>(-1.0F));
+}
+
+/// Appends the chosen lanes to a list of `count` elements, and returns its new length.
+COVEY_INLINE Index append(void* list, Index count, Ints values, unsigned chosen) {
+  store(static_cast<std::int32_t*>(list) + count, compress(values, chosen));
+  return count + __builtin_popcount(chosen);
+}
+
+/// Lane `i` of the result is lane `Order::source(i)` of `a` followed by `b`.
+template <class Order, int... Lane>
+COVEY_INLINE Ints shuffle(Ints a, Ints b, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, Order::source(Lane)...);
+}
+
+template <int... Lane>
+COVEY_INLINE Floats join(HalfFloats a, HalfFloats b, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, Lane...);
+}
+
+/// Runs of `Run` lanes from two vectors in turn: their even runs, or with `Odd` their odd ones.
+template <int Run, bool Odd>
+struct Interleaved {
+  static constexpr int source(int lane) {
+    return (lane % (2 * Run) < Run ? lane : lane - Run + int{lanes}) + (Odd ? Run : 0);
+  }
+};
+
+template <int Run, bool Odd, class Vector>
+COVEY_INLINE Vector interleave(Vector a, Vector b) {
+  return as<Vector>(shuffle<Interleaved<Run, Odd>>(as<Ints>(a), as<Ints>(b), LaneNumbers{}));
+}
+
+enum class Reduction { sum, least, greatest };
+
+template <Reduction How, class Vector, int Run = lanes / 2>
+COVEY_INLINE auto reduce(Vector values) {
+  const Vector others = interleave<Run, true>(values, values);
+  if constexpr (How == Reduction::sum) values += others;
+  if constexpr (How == Reduction::least) values = min(values, others);
+  if constexpr (How == Reduction::greatest) values = max(values, others);
+  if constexpr (Run > 1) {
+    return reduce<How, Vector, Run / 2>(values);
+  } else {
+    return values[0];
+  }
+}
+
+COVEY_INLINE Doubles load_doubles(const double* from) { return load<Doubles>(from); }
+COVEY_INLINE Doubles load_doubles(const float* from) { return widen(load<HalfFloats>(from)); }
+
+/// Reads `count` values, at most a vector of doubles, and clears the other lanes.
+COVEY_INLINE Doubles load_doubles(const double* from, Index count) {
+  return as<Doubles>(load_first(from, 2 * count));
+}
+
+COVEY_INLINE Doubles load_doubles(const float* from, Index count) {
+  const Ints values = load_first(from, count);
+  return widen(load<HalfFloats>(&values));
+}
+
+COVEY_INLINE void prefetch(const void* start, Index bytes) {
+  const char* first = static_cast<const char*>(start);
+  for (Index offset = 0; offset < bytes; offset += 64) __builtin_prefetch(first + offset);
+  __builtin_prefetch(first + bytes - 1);
+}

@@ -1,0 +1,191 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "covey/core/buffer.hpp"
+#include "covey/core/parallel.hpp"
+#include "covey/data/column_set.hpp"
+#include "covey/data/dataset.hpp"
+#include "covey/data/frame.hpp"
+
+namespace covey::detail {
+
+/// A kd-tree over a copy of the points in a frame. It only screens, with the error of
+/// `list_margin`: its users decide by the exact distance, on the rows that `points().ids` name.
+///
+/// A node's points are contiguous, and its box is tight around them. No split is more lopsided than
+/// 1 to 7, so the depth is logarithmic whatever the data. The shape does not depend on the threads,
+/// and any number of them may read the tree at once.
+class KdTree {
+ public:
+  /// Nodes are numbered below `node_limit()`, with gaps, for tables that users keep beside them.
+  using Node = std::int32_t;
+  static constexpr Node root = 0;
+
+  /// `leaf_size`, the most points in a leaf, is at least 16.
+  template <class T>
+  KdTree(const Dataset<T>& data, const Frame<T>& frame, Index leaf_size)
+      : kernels_(&data.kernels().lists), leaf_size_(leaf_size) {
+    require(data.rows() <= max_column_set_size, "points has ", data.rows(),
+            " rows; a kd-tree takes up to ", max_column_set_size);
+    points_ = storage_.assign(data.points(), frame, data.threads());
+    build(data.threads());
+  }
+
+  /// All points, in the tree's order. A point's place in it is its position.
+  [[nodiscard]] simd::Columns points() const { return points_; }
+  [[nodiscard]] simd::Columns points(Node node) const { return slice(points_, range(node)); }
+  [[nodiscard]] Range range(Node node) const { return {nodes_[node].first, nodes_[node].last}; }
+
+  [[nodiscard]] Index leaf_size() const { return leaf_size_; }
+  [[nodiscard]] Index node_limit() const { return nodes_.size(); }
+  [[nodiscard]] bool is_leaf(Node node) const { return nodes_[node].left == root; }
+  [[nodiscard]] std::array<Node, 2> children(Node node) const {
+    return {nodes_[node].left, nodes_[node].left + 1};
+  }
+
+  [[nodiscard]] simd::Box box(Node node) const {
+    const float* low = &boxes_[2 * points_.dims * node];
+    return {low, low + points_.dims};
+  }
+
+  /// The squared distance from a point in the frame to a node's box.
+  [[nodiscard]] float squared_gap(Node node, const float* point) const {
+    const auto [low, high] = box(node);
+    float sum = 0;
+    for (Index col = 0; col < points_.dims; ++col) {
+      const float gap = point[col] - std::min(std::max(point[col], low[col]), high[col]);
+      sum += gap * gap;
+    }
+    return sum;
+  }
+
+  /// Nodes that hold each point once, enough of them to share among the threads.
+  [[nodiscard]] const std::vector<Node>& subtrees() const { return subtrees_; }
+
+ private:
+  struct NodeRecord {
+    std::int32_t first;
+    std::int32_t last;
+    Node left;
+  };
+
+  struct Scratch {
+    Buffer<std::uint16_t> sides;
+    Buffer<std::int32_t> values;
+  };
+
+  [[nodiscard]] Index least_leaf_size() const { return leaf_size_ / 4; }
+  [[nodiscard]] float* column(Index col, Range range) const {
+    return points_.values + col * points_.stride + range.first;
+  }
+
+  void build(int threads) {
+    nodes_ = Buffer<NodeRecord>(2 * (points_.count / least_leaf_size() + 1));
+    boxes_ = Buffer<float>(2 * points_.dims * node_limit());
+    nodes_[root] = {0, static_cast<std::int32_t>(points_.count), root};
+    for (Index col = 0; col < points_.dims; ++col) fit_box(root, col);
+
+    // While there are too few nodes to share, the threads share each node's columns.
+    PerWorker<Scratch> scratch(threads);
+    const Index share = threads > 1 ? points_.count / (Index{8} * threads) : points_.count;
+    for (std::vector<Node> large = {root}; !large.empty();) {
+      const Node node = large.back();
+      large.pop_back();
+      if (range(node).size() <= std::max(share, 16 * leaf_size_)) {
+        subtrees_.push_back(node);
+        continue;
+      }
+      const std::uint16_t* sides = add_children(node, scratch[0]);
+      parallel_for(points_.dims + 1, threads, [&](Index col, int worker) {
+        split_column(node, col, sides, scratch[worker]);
+      });
+      for (const Node child : children(node)) large.push_back(child);
+    }
+    parallel_for(std::ssize(subtrees_), threads,
+                 [&](Index task, int worker) { build_subtree(subtrees_[task], scratch[worker]); });
+  }
+
+  void build_subtree(Node node, Scratch& scratch) {
+    if (range(node).size() <= leaf_size_) return;
+    const std::uint16_t* sides = add_children(node, scratch);
+    for (Index col = 0; col <= points_.dims; ++col) split_column(node, col, sides, scratch);
+    for (const Node child : children(node)) build_subtree(child, scratch);
+  }
+
+  /// Chooses how to split a node, and returns which of its points go in front.
+  const std::uint16_t* add_children(Node node, Scratch& scratch) {
+    const auto [low, high] = box(node);
+    Index axis = 0;
+    for (Index col = 1; col < points_.dims; ++col) {
+      if (high[col] - low[col] > high[axis] - low[axis]) axis = col;
+    }
+    const Range range = this->range(node);
+    const float* values = column(axis, range);
+    scratch.sides.make_room(range.size() / 4 + 1);
+    const auto count_up_to = [&](float pivot) {
+      return kernels_->choose_sides(values, range.size(), pivot, scratch.sides.data());
+    };
+
+    // The middle gives the fattest boxes. Failing that, the median; and where too many values are
+    // equal, any cut will do, since boxes are fitted afterwards.
+    const Index fewest = std::max(least_leaf_size(), range.size() / 8);
+    const Index most = range.size() - fewest;
+    Index front = count_up_to((low[axis] + high[axis]) / 2);
+    if (low[axis] == high[axis]) {
+      front = range.size() / 2;
+    } else if (front < fewest || front > most) {
+      const float median = sample_median(values, range.size());
+      front = count_up_to(median);
+      if (front > most) front = count_up_to(std::nextafter(median, -HUGE_VALF));
+    }
+    const auto middle = static_cast<std::int32_t>(range.first + std::clamp(front, fewest, most));
+
+    // Cuts lie a leaf apart, so a cut's position gives its children numbers of their own.
+    const auto left = static_cast<Node>(2 * (middle / least_leaf_size()));
+    nodes_[node].left = left;
+    nodes_[left] = {nodes_[node].first, middle, root};
+    nodes_[left + 1] = {middle, nodes_[node].last, root};
+    return scratch.sides.data();
+  }
+
+  static float sample_median(const float* values, Index count) {
+    std::array<float, 9> sample{};
+    constexpr Index size = sample.size();
+    for (Index i = 0; i < size; ++i) sample[i] = values[(2 * i + 1) * count / (2 * size)];
+    std::nth_element(sample.begin(), sample.begin() + size / 2, sample.end());
+    return sample[size / 2];
+  }
+
+  /// The ids count as the column after the last.
+  void split_column(Node node, Index col, const std::uint16_t* sides, Scratch& scratch) {
+    const Range range = this->range(node);
+    scratch.values.make_room(range.size());
+    if (col == points_.dims) {
+      kernels_->split(points_.ids + range.first, range.size(), sides, scratch.values.data());
+      return;
+    }
+    kernels_->split(column(col, range), range.size(), sides, scratch.values.data());
+    for (const Node child : children(node)) fit_box(child, col);
+  }
+
+  void fit_box(Node node, Index col) {
+    const auto [low, high] = kernels_->interval(column(col, range(node)), range(node).size());
+    boxes_[2 * points_.dims * node + col] = low;
+    boxes_[2 * points_.dims * node + points_.dims + col] = high;
+  }
+
+  const simd::ListKernels* kernels_;
+  Index leaf_size_;
+  ColumnSet storage_;
+  simd::Columns points_{};
+  Buffer<NodeRecord> nodes_;
+  Buffer<float> boxes_;
+  std::vector<Node> subtrees_;
+};
+
+}  // namespace covey::detail
