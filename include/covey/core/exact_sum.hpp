@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "covey/core/index.hpp"
+#include "covey/core/parallel.hpp"
 
 namespace covey::detail {
 
@@ -69,5 +70,11 @@ class ExactSum {
   std::array<std::uint64_t, digit_count> digits_{};
   Index additions_ = 0;
 };
+
+inline double total(PerWorker<ExactSum>& sums) {
+  ExactSum total;
+  sums.for_each([&](const ExactSum& sum) { total.add(sum); });
+  return total.value();
+}
 
 }  // namespace covey::detail

@@ -15,10 +15,14 @@
 
 namespace covey::detail {
 
-/// How many threads to use for `work` multiply-adds a pass, when the caller asks for `requested`
+inline void check_threads(int requested) {
+  require(requested >= 0, "threads is ", requested, "; it must be positive, or 0 for all");
+}
+
+/// How many threads to use for `work` values read in a pass, when the caller asks for `requested`
 /// (0 for OpenMP's default). Work too small to repay a thread's wake-up gets none.
 inline int thread_count(int requested, [[maybe_unused]] double work) {
-  require(requested >= 0, "threads is ", requested, "; it must be positive, or 0 for all");
+  check_threads(requested);
 #ifdef _OPENMP
   constexpr double work_per_thread = 1 << 16;
   if (work < 2 * work_per_thread) return 1;
@@ -52,6 +56,24 @@ inline void parallel_for(Index tasks, [[maybe_unused]] int threads,
   }
 #endif
   for (Index task = 0; task < tasks; ++task) body(task, 0);
+}
+
+/// Calls `body` so that parallel regions in it, such as Eigen's, get one thread. The setting
+/// belongs to a task that ends here, so the host program's is untouched.
+inline void without_threads(FunctionRef<void()> body) {
+#ifdef _OPENMP
+  std::exception_ptr failure;
+#pragma omp task if (false) default(none) shared(body, failure)
+  try {
+    omp_set_num_threads(1);
+    body();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (failure) std::rethrow_exception(failure);
+#else
+  body();
+#endif
 }
 
 /// The rows from `first` up to, and without, `last`.

@@ -36,8 +36,8 @@ class Points {
       : data_(data), rows_(rows), cols_(cols), row_stride_(row_stride), col_stride_(col_stride) {}
 
   template <EigenStorage M>
-  requires std::same_as<typename M::Scalar, T>
-  Points(const M& matrix)  // NOLINT(google-explicit-constructor): a view, like std::span
+  requires std::same_as<typename M::Scalar, T> Points(
+      const M& matrix)  // NOLINT(google-explicit-constructor): a view, like std::span
       : Points(matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(),
                matrix.colStride()) {}
 
@@ -72,6 +72,17 @@ class Points {
 
 template <EigenStorage M>
 Points(const M&) -> Points<typename M::Scalar>;
+
+/// An owned copy of the points.
+template <class T>
+Matrix<T> to_matrix(Points<T> points) {
+  Matrix<T> matrix(points.rows(), points.cols());
+  T* to = matrix.data();
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) *to++ = points(row, col);
+  }
+  return matrix;
+}
 
 /// Anything that `Points<float>` or `Points<double>` can view.
 template <class P>

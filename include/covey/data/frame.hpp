@@ -19,7 +19,8 @@ template <Scalar T>
 class Frame {
  public:
   /// A frame for `points`, and for anything else whose coordinates are within `reach` of zero.
-  Frame(Points<T> points, double reach) : origin_(round_up(points.cols(), 16)), dims_(points.cols()) {
+  Frame(Points<T> points, double reach)
+      : origin_(round_up(points.cols(), 16)), dims_(points.cols()) {
     // The limit for double keeps `smallest_length` above the underflow of the exact distance.
     constexpr int most_doublings = sizeof(T) == 4 ? 126 : 440;
     const int doublings = reach > 0 ? std::min(24 - std::ilogb(reach), most_doublings) : 0;

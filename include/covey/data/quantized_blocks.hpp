@@ -57,6 +57,8 @@ class QuantizedStore {
   Index pairs_ = 0;
 };
 
+inline constexpr Index max_block_rows = 2048;
+
 /// A dataset as blocks of int16 rows that fit in a core's cache.
 template <Scalar T>
 class QuantizedBlocks {
@@ -65,7 +67,7 @@ class QuantizedBlocks {
   /// rounded on every use.
   QuantizedBlocks(const Dataset<T>& data, const Frame<T>& frame, bool keep)
       : data_(data), frame_(frame), quantization_(data.cols()), scratch_(data.threads()) {
-    const Index fitting = std::clamp<Index>((Index{1} << 17U) / data.cols(), 256, 2048);
+    const Index fitting = std::clamp<Index>((Index{1} << 17U) / data.cols(), 256, max_block_rows);
     const Index share = divide_up(data.rows(), data.threads() > 1 ? 4 * data.threads() : 1);
     block_rows_ = round_up(std::min(fitting, share), 16);
     if (keep) {

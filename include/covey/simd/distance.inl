@@ -40,6 +40,22 @@ void label_distances(Rows<T> rows, const Label* labels, const Centroid* centroid
   }
 }
 
+/// How many rows ahead to fetch, when they are visited in no order that the processor can foresee.
+template <class T>
+COVEY_INLINE Index rows_ahead(Rows<T> rows) {
+  return 1 + 1024 / max<Index>(rows.dims * Index{sizeof(T)}, 64);
+}
+
+template <class T>
+void distances_to(Rows<T> rows, const Index* listed, Index count, const T* point,
+                  double* distances) {
+  const Index ahead = rows_ahead(rows);
+  for (Index i = 0; i < count; ++i) {
+    if (i + ahead < count) detail::prefetch(rows.data + listed[i + ahead] * rows.stride, rows.dims);
+    distances[i] = distance_inline(rows.data + listed[i] * rows.stride, point, rows.dims);
+  }
+}
+
 /// Compares bit patterns as integers, which order as the magnitudes do and put NaN above infinity.
 template <class T>
 Magnitudes magnitudes(Rows<T> rows) {

@@ -13,13 +13,15 @@
 // clang-format on
 
 template <class T>
-inline constexpr RowKernels<T> row_kernels = {magnitudes<T>, distance<T, T>, label_distances<T, T>,
-                                              move_rows<T>, quantize<T>};
+inline constexpr RowKernels<T> row_kernels = {magnitudes<T>,         distance<T, T>,
+                                              label_distances<T, T>, distances_to<T>,
+                                              move_rows<T>,          quantize<T>};
 
 inline constexpr Kernels kernels = {
     .float_rows = row_kernels<float>,
     .double_rows = row_kernels<double>,
     .sums = {fold, mean},
-    .tiles = {scan, slots_within, loosen, open_rows, rows_open_to, score_trials},
-    .lists = {nearest, keep_near, keep_undominated, score_trial, choose_sides, split, interval},
+    .tiles = {scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to, score_trials},
+    .lists = {nearest, keep_near, keep_undominated, measure_points, score_trial, choose_sides,
+              split, interval},
 };

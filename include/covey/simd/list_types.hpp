@@ -51,6 +51,9 @@ struct ListKernels {
   /// point of the box than is the one nearest its centre (Kanungo et al., 2002).
   Index (*keep_undominated)(Columns candidates, Box box, Margin margin, Columns out);
 
+  /// The squared distance from each point to `centre`.
+  void (*measure)(Columns points, const float* centre, float* measured);
+
   /// Bounds how much a new centre would lower the weighted sum of `nearest`, the points' squared
   /// distances to their centres. Returns how many points it may be closer to, and lists them.
   Index (*score_trial)(Columns points, const float* centre, Margin margin, const float* nearest,

@@ -46,7 +46,8 @@ COVEY_INLINE void compare(const Columns& points, Index first, const Columns& can
   COVEY_UNROLL
   for (Index i = 0; i < Count; ++i) {
     const auto distances = as<Ints>(squares[i]);
-    found.ids = distances < found.first ? broadcast<Ints>(candidates.ids[candidate + i]) : found.ids;
+    found.ids =
+        distances < found.first ? broadcast<Ints>(candidates.ids[candidate + i]) : found.ids;
     found.second = min(found.second, max(found.first, distances));
     found.first = min(found.first, distances);
   }
@@ -59,8 +60,10 @@ inline Index nearest(Columns points, const Label* labels, Columns candidates, Ma
     const auto none = as<Ints>(broadcast<Floats>(infinity));
     NearestTwo found = {none, none, Ints{}};
     Index next = 0;
-    for (; next + 8 <= candidates.count; next += 8) compare<8>(points, first, candidates, next, found);
-    for (; next + 2 <= candidates.count; next += 2) compare<2>(points, first, candidates, next, found);
+    for (; next + 8 <= candidates.count; next += 8)
+      compare<8>(points, first, candidates, next, found);
+    for (; next + 2 <= candidates.count; next += 2)
+      compare<2>(points, first, candidates, next, found);
     if (next < candidates.count) compare<1>(points, first, candidates, next, found);
 
     const Index count = min(lanes, points.count - first);
@@ -154,17 +157,28 @@ inline Index keep_undominated(Columns candidates, Box box, Margin margin, Column
   return out.count;
 }
 
+COVEY_INLINE Floats measure_lanes(const Columns& points, Index first, const float* centre) {
+  Floats squares = {};
+  for (Index col = 0; col < points.dims; ++col) {
+    const Floats difference = column(points, col, first) - centre[col];
+    squares += difference * difference;
+  }
+  return squares;
+}
+
+inline void measure_points(Columns points, const float* centre, float* measured) {
+  for (Index first = 0; first < points.count; first += lanes) {
+    store(measured + first, measure_lanes(points, first, centre));
+  }
+}
+
 inline Index score_trial(Columns points, const float* centre, Margin margin, const float* nearest,
                          const float* weights, Interval& gain, std::int32_t* closer) {
   Floats low = {};
   Floats high = {};
   Index listed = 0;
   for (Index first = 0; first < points.count; first += lanes) {
-    Floats measured = {};
-    for (Index col = 0; col < points.dims; ++col) {
-      const Floats difference = column(points, col, first) - centre[col];
-      measured += difference * difference;
-    }
+    Floats measured = measure_lanes(points, first, centre);
     const Index count = min(lanes, points.count - first);
     measured = counting_from(0) < static_cast<std::int32_t>(count) ? measured
                                                                    : broadcast<Floats>(infinity);

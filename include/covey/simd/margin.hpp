@@ -18,4 +18,10 @@ struct Margin {
   float squared;
 };
 
+/// The most that a screen can measure for a true distance of `length`, from a row of size `size`.
+constexpr float most_measured(Margin margin, float length, float size) {
+  const float most = (length + margin.linear * size + smallest_length) / (1 - margin.relative);
+  return most * most + size * margin.squared * size;
+}
+
 }  // namespace covey::simd

@@ -59,6 +59,10 @@ struct RowKernels {
   /// The distance of each row to its centroid.
   void (*label_distances)(Rows<T> rows, const Label* labels, const T* centroids, double* distances);
 
+  /// The distance of each listed row to one point.
+  void (*distances_to)(Rows<T> rows, const Index* listed, Index count, const T* point,
+                       double* distances);
+
   /// Subtracts each row from the sums it leaves and adds it to those it joins. `weights` may be
   /// null.
   void (*move_rows)(Rows<T> rows, const T* weights, const Move* moves, Index count,

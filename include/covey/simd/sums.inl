@@ -44,12 +44,13 @@ template <class T, bool Weighted>
 void move_rows(Rows<T> rows, const T* weights, const Move* moves, Index count, const SumGrid grid,
                double* sums) {
   const Index size = grid.bins * grid.stride;
-  const Index row_bytes = rows.dims * Index{sizeof(T)};
-  const Index ahead = 1 + 1024 / max<Index>(row_bytes, 64);
-  const auto is_weight = as<Longs>(counting_from(0) >> 1 == static_cast<int>(grid.dims % double_lanes));
+  const Index ahead = rows_ahead(rows);
+  const auto is_weight =
+      as<Longs>(counting_from(0) >> 1 == static_cast<int>(grid.dims % double_lanes));
   const auto unit = as<Doubles>(is_weight & as<std::int64_t>(grid.unit));
   for (Index i = 0; i < count; ++i) {
-    if (i + ahead < count) prefetch(rows.data + moves[i + ahead].row * rows.stride, row_bytes);
+    if (i + ahead < count)
+      detail::prefetch(rows.data + moves[i + ahead].row * rows.stride, rows.dims);
     const Move move = moves[i];
     const T* row = rows.data + move.row * rows.stride;
     const auto weight = broadcast<Doubles>(Weighted ? static_cast<double>(weights[move.row]) : 1.0);

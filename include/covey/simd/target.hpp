@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "covey/core/index.hpp"
+#include "covey/core/prefetch.hpp"
 #include "covey/core/rounded.hpp"
 #include "covey/simd/kernels.hpp"
 
@@ -22,6 +23,7 @@
   COVEY_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define COVEY_END_TARGET COVEY_PRAGMA(clang attribute pop)
 #else
-#define COVEY_BEGIN_TARGET(features) COVEY_PRAGMA(GCC push_options) COVEY_PRAGMA(GCC target(features))
+#define COVEY_BEGIN_TARGET(features) \
+  COVEY_PRAGMA(GCC push_options) COVEY_PRAGMA(GCC target(features))
 #define COVEY_END_TARGET COVEY_PRAGMA(GCC pop_options)
 #endif

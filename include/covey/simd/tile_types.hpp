@@ -67,6 +67,10 @@ struct TileKernels {
   Index (*slots_within)(QuantizedRows rows, Index row, const Tiles& group, float upper,
                         std::int32_t* slots);
 
+  /// Writes a lower bound for each of up to 16 rows and every slot of whole tiles, row after row.
+  void (*lower_bounds)(QuantizedRows rows, Index first, Index count, const Tiles& tiles,
+                       float* lower);
+
   /// Widens a block's bounds by how far each slot, and the furthest in each group, has moved.
   void (*loosen)(Index count, const float* slot_drifts, const float* group_drifts, Leaders leaders,
                  LowerBounds lower);

@@ -49,8 +49,8 @@ COVEY_INLINE void measure(const RowBatch& batch, Index pairs, const Tiles& tiles
       Ints centroids[vectors];
       COVEY_UNROLL
       for (Index v = 0; v < vectors; ++v) {
-        centroids[v] = load<Ints>(tile + 2 * (v / tile_vectors * pairs * tile_size +
-                                              v % tile_vectors * lanes));
+        centroids[v] = load<Ints>(
+            tile + 2 * (v / tile_vectors * pairs * tile_size + v % tile_vectors * lanes));
       }
       COVEY_UNROLL
       for (Index r = 0; r < pass_rows; ++r) {
@@ -65,8 +65,9 @@ COVEY_INLINE void measure(const RowBatch& batch, Index pairs, const Tiles& tiles
     for (Index i = 0; i < pass_rows * vectors; ++i) {
       const Index r = first + i / vectors;
       const Index v = i % vectors;
-      distances[v / tile_vectors][r][v % tile_vectors] = to_distances(
-          products[i / vectors][v], tiles, slot + v * lanes, batch.steps[r], batch.squared_norms[r]);
+      distances[v / tile_vectors][r][v % tile_vectors] =
+          to_distances(products[i / vectors][v], tiles, slot + v * lanes, batch.steps[r],
+                       batch.squared_norms[r]);
     }
   }
 }
@@ -204,6 +205,28 @@ inline Index slots_within(QuantizedRows rows, Index row, const Tiles& group, flo
     count = append(slots, count, counting_from(slot), at_most(measured, limit));
   }
   return count;
+}
+
+inline void lower_bounds(QuantizedRows rows, Index first, Index count, const Tiles& tiles,
+                         float* lower) {
+  const Index slots = detail::round_up(tiles.last_slot - tiles.first_slot, tile_size);
+  for (Index done = 0; done < count; done += lanes) {
+    std::int32_t list[lanes];
+    store(list, counting_from(first + done));
+    RowBatch batch;
+    gather(rows, {list, count - done}, 0, batch);
+    for (Index slot = 0; slot < slots; slot += tile_size) {
+      BatchDistances<1> distances;
+      measure<1>(batch, rows.pairs, tiles, tiles.first_slot + slot, distances);
+      for (Index i = 0; i < batch.count; ++i) {
+        const RowMargins margins = margins_for(tiles.margin, broadcast<Floats>(batch.steps[i]));
+        for (Index v = 0; v < tile_vectors; ++v) {
+          store(lower + (done + i) * slots + slot + v * lanes,
+                lower_bound(distances[0][i][v], margins));
+        }
+      }
+    }
+  }
 }
 
 inline void score_trials(QuantizedRows rows, RowList list, const Tiles& trials,

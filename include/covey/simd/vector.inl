@@ -53,7 +53,8 @@ COVEY_INLINE Ints shuffle(Ints a, Ints b, std::integer_sequence<int, Lane...> /*
 }
 
 template <int... Lane>
-COVEY_INLINE Floats join(HalfFloats a, HalfFloats b, std::integer_sequence<int, Lane...> /*lanes*/) {
+COVEY_INLINE Floats join(HalfFloats a, HalfFloats b,
+                         std::integer_sequence<int, Lane...> /*lanes*/) {
   return __builtin_shufflevector(a, b, Lane...);
 }
 
@@ -96,10 +97,4 @@ COVEY_INLINE Doubles load_doubles(const double* from, Index count) {
 COVEY_INLINE Doubles load_doubles(const float* from, Index count) {
   const Ints values = load_first(from, count);
   return widen(load<HalfFloats>(&values));
-}
-
-COVEY_INLINE void prefetch(const void* start, Index bytes) {
-  const char* first = static_cast<const char*>(start);
-  for (Index offset = 0; offset < bytes; offset += 64) __builtin_prefetch(first + offset);
-  __builtin_prefetch(first + bytes - 1);
 }

@@ -25,8 +25,9 @@ class KdTree {
   /// Nodes are numbered below `node_limit()`, with gaps, for tables that users keep beside them.
   using Node = std::int32_t;
   static constexpr Node root = 0;
+  static constexpr Index max_leaf_size = 256;
 
-  /// `leaf_size`, the most points in a leaf, is at least 16.
+  /// `leaf_size`, the most points in a leaf, is from 16 to `max_leaf_size`.
   template <class T>
   KdTree(const Dataset<T>& data, const Frame<T>& frame, Index leaf_size)
       : kernels_(&data.kernels().lists), leaf_size_(leaf_size) {
@@ -64,6 +65,28 @@ class KdTree {
     return sum;
   }
 
+  /// The most that `squared_gap` gives for a point whose true distance to one of the node's is
+  /// `length`.
+  [[nodiscard]] float most_measured(Node node, float length) const {
+    const auto [low, high] = box(node);
+    float size = 0;
+    for (Index col = 0; col < points_.dims; ++col) size += std::max(-low[col], high[col]);
+    return simd::most_measured(list_margin(points_.dims), length, size);
+  }
+
+  /// Calls `visit(row)` for at least the points within `radius` of a point in the frame, those in
+  /// nearer leaves first. It returns the radius to go on with, which must not grow.
+  template <class Visitor>
+  void visit_near(const float* point, float radius, const Visitor& visit) const {
+    float size = 0;
+    for (Index col = 0; col < points_.dims; ++col) size += std::abs(point[col]);
+    const auto limit_for = [&, margin = list_margin(points_.dims)](float length) {
+      return simd::most_measured(margin, length, size);
+    };
+    float limit = limit_for(radius);
+    visit_within(root, point, limit, [&](std::int32_t row) { limit = limit_for(visit(row)); });
+  }
+
   /// Nodes that hold each point once, enough of them to share among the threads.
   [[nodiscard]] const std::vector<Node>& subtrees() const { return subtrees_; }
 
@@ -84,6 +107,25 @@ class KdTree {
     return points_.values + col * points_.stride + range.first;
   }
 
+  template <class Visitor>
+  void visit_within(Node node, const float* point, const float& limit, const Visitor& visit) const {
+    if (is_leaf(node)) {
+      const simd::Columns leaf = points(node);
+      float measured[max_leaf_size + 16];
+      kernels_->measure(leaf, point, measured);
+      for (Index i = 0; i < leaf.count; ++i) {
+        if (measured[i] <= limit) visit(leaf.ids[i]);
+      }
+      return;
+    }
+    const auto [left, right] = children(node);
+    const float gaps[] = {squared_gap(left, point), squared_gap(right, point)};
+    const int nearer = gaps[1] < gaps[0] ? 1 : 0;
+    for (const int side : {nearer, 1 - nearer}) {
+      if (gaps[side] <= limit) visit_within(left + side, point, limit, visit);
+    }
+  }
+
   void build(int threads) {
     nodes_ = Buffer<NodeRecord>(2 * (points_.count / least_leaf_size() + 1));
     boxes_ = Buffer<float>(2 * points_.dims * node_limit());
@@ -101,9 +143,8 @@ class KdTree {
         continue;
       }
       const std::uint16_t* sides = add_children(node, scratch[0]);
-      parallel_for(points_.dims + 1, threads, [&](Index col, int worker) {
-        split_column(node, col, sides, scratch[worker]);
-      });
+      parallel_for(points_.dims + 1, threads,
+                   [&](Index col, int worker) { split_column(node, col, sides, scratch[worker]); });
       for (const Node child : children(node)) large.push_back(child);
     }
     parallel_for(std::ssize(subtrees_), threads,

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "covey/core/buffer.hpp"
+#include "covey/core/points.hpp"
+#include "covey/core/random.hpp"
+
+namespace covey::detail {
+
+/// The numbers of the rows that repeat no earlier row, in order.
+template <Scalar T>
+Labels distinct_rows(const Matrix<T>& matrix) {
+  const Index dims = matrix.cols();
+  const std::uint64_t mask = std::bit_ceil(2 * static_cast<std::uint64_t>(matrix.rows())) - 1;
+  Buffer<std::uint64_t> hashes(matrix.rows());
+  for (Index row = 0; row < matrix.rows(); ++row) {
+    std::uint64_t hash = 0;
+    for (Index col = 0; col < dims; ++col) {
+      hash = (std::rotl(hash, 29) ^ std::bit_cast<std::uint64_t>(matrix(row, col) + 0.0)) *
+             0x9e3779b1U;
+    }
+    hashes[row] = scramble(hash);
+  }
+
+  Buffer<Label> table(static_cast<Index>(mask + 1), noise);
+  const auto entry = [&](std::uint64_t hash) { return &table[static_cast<Index>(hash & mask)]; };
+  Labels distinct;
+  distinct.reserve(matrix.rows());
+  for (Label row = 0; row < matrix.rows(); ++row) {
+    __builtin_prefetch(entry(hashes[std::min<Index>(row + Index{16}, matrix.rows() - 1)]));
+    const T* values = &matrix(row, 0);
+    const auto repeats = [&](Label other) {
+      return hashes[other] == hashes[row] && std::equal(values, values + dims, &matrix(other, 0));
+    };
+    std::uint64_t probe = hashes[row];
+    while (*entry(probe) != noise && !repeats(*entry(probe))) ++probe;
+    if (*entry(probe) != noise) continue;
+    *entry(probe) = row;
+    distinct.push_back(row);
+  }
+  return distinct;
+}
+
+}  // namespace covey::detail

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <span>
+
+#include "covey/backend/partition.hpp"
+#include "covey/backend/tiles/tile_set.hpp"
+#include "covey/core/buffer.hpp"
+#include "covey/core/prefetch.hpp"
+#include "covey/data/dataset.hpp"
+
+namespace covey::detail {
+
+/// What is known of each row of some blocks: its nearest slot, an upper bound on the distance to
+/// that, and for each group of tiles a lower bound on the distance to the other slots in it.
+class BoundsStore {
+ public:
+  struct Block {
+    std::int32_t* slots;
+    float* upper;
+    simd::LowerBounds lower;
+
+    [[nodiscard]] float* lower_of(Index group) const { return lower.values + group * lower.stride; }
+  };
+
+  void make_room(Index blocks, Index block_rows, Index groups) {
+    stride_ = block_rows + 16;  // keeps a row's bounds out of one cache set
+    groups_ = groups;
+    slots_.make_room(blocks * stride_);
+    bounds_.make_room(blocks * stride_ * (1 + groups));
+  }
+
+  Block block(Index block) {
+    float* upper = &bounds_[block * stride_ * (1 + groups_)];
+    return {&slots_[block * stride_], upper, {upper + stride_, groups_, stride_}};
+  }
+
+ private:
+  Buffer<std::int32_t> slots_;
+  Buffer<float> bounds_;
+  Index stride_ = 0;
+  Index groups_ = 0;
+};
+
+/// Finds the nearest centroids of one block of rows. It is one worker's, and reusable.
+template <Scalar T>
+class TileSearch {
+ public:
+  /// A block, and the centroids to search.
+  struct Task {
+    const Dataset<T>& data;
+    Range range;
+    simd::QuantizedRows rows;
+    BoundsStore::Block bounds;
+    const Matrix<T>& centroids;
+    const TileSet& tiles;
+  };
+
+  /// Measures every distance, and sets the bounds from nothing. Returns all rows.
+  std::span<const std::int32_t> search_all(const Task& task) {
+    const Index count = task.range.size();
+    make_room(task);
+    std::iota(active_.data(), active_.data() + count, 0);
+    std::fill_n(task.bounds.upper, count, unknown);
+    for (Index group = 0; group < task.tiles.groups(); ++group) {
+      scan(task, {active_.data(), count}, group);
+    }
+    return settle(task, count);
+  }
+
+  /// Loosens the bounds by the centroids' drifts, and measures only what they leave open. Returns
+  /// the rows whose slot may have changed.
+  std::span<const std::int32_t> search_open(const Task& task, const float* slot_drifts,
+                                            const float* group_drifts) {
+    const simd::TileKernels& kernels = task.data.kernels().tiles;
+    const Index count = task.range.size();
+    make_room(task);
+    kernels.loosen(count, slot_drifts, group_drifts, leaders(task), task.bounds.lower);
+    const Index active =
+        kernels.open_rows(count, task.bounds.upper, task.bounds.lower, active_.data());
+    if (active == 0) return {};
+
+    scan_own_groups(task, active);
+    for (Index group = 0; group < task.tiles.groups(); ++group) {
+      const Index open = kernels.rows_open_to(count, task.tiles.group(group), leaders(task),
+                                              task.bounds.lower_of(group), list_.data());
+      scan(task, {list_.data(), open}, group);
+    }
+    return settle(task, active);
+  }
+
+  /// The distances measured since the last call.
+  Index take_distance_count() { return std::exchange(distance_count_, 0); }
+
+ private:
+  static constexpr float unknown = std::numeric_limits<float>::infinity();
+
+  void make_room(const Task& task) {
+    active_.make_room(task.range.size());
+    list_.make_room(task.range.size());
+    runner_up_.make_room(task.range.size());
+  }
+
+  simd::Leaders leaders(const Task& task) {
+    return {task.bounds.slots, task.bounds.upper, runner_up_.data()};
+  }
+
+  void scan(const Task& task, simd::RowList rows, Index group) {
+    const simd::Tiles tiles = task.tiles.group(group);
+    task.data.kernels().tiles.scan(task.rows, rows, tiles, leaders(task),
+                                   task.bounds.lower_of(group));
+    distance_count_ += rows.count * (tiles.last_slot - tiles.first_slot);
+  }
+
+  /// A row's own group comes first, since a tight upper bound closes most of the others.
+  void scan_own_groups(const Task& task, Index active) {
+    const Index groups = task.tiles.groups();
+    const auto group_of = [&](std::int32_t row) {
+      return task.tiles.group_of(task.bounds.slots[row]);
+    };
+    ends_.make_room(groups);
+    std::fill_n(ends_.data(), groups, 0);
+    for (Index i = 0; i < active; ++i) ++ends_[group_of(active_[i])];
+    std::exclusive_scan(ends_.data(), ends_.data() + groups, ends_.data(), 0);
+    for (Index i = 0; i < active; ++i) {
+      list_[ends_[group_of(active_[i])]++] = active_[i];
+      task.bounds.upper[active_[i]] = unknown;
+    }
+    for (Index group = 0, first = 0; group < groups; first = ends_[group++]) {
+      scan(task, {&list_[first], ends_[group] - first}, group);
+    }
+  }
+
+  /// Takes each leader out of its group's lower bound. A row that is still open then is a near tie.
+  std::span<const std::int32_t> settle(const Task& task, Index active) {
+    const std::span<const std::int32_t> rows(active_.data(), active);
+    for (const std::int32_t row : rows) {
+      task.bounds.lower_of(task.tiles.group_of(task.bounds.slots[row]))[row] = runner_up_[row];
+    }
+    const Index ties = task.data.kernels().tiles.open_rows(task.range.size(), task.bounds.upper,
+                                                           task.bounds.lower, list_.data());
+    for (Index i = 0; i < ties; ++i) break_tie(task, list_[i]);
+    return rows;
+  }
+
+  void break_tie(const Task& task, std::int32_t row) {
+    const T* point = task.data.row(task.range.first + row);
+    prefetch(point, task.data.cols());
+    const float upper = task.bounds.upper[row];
+    const std::int32_t leader = task.bounds.slots[row];
+    const Index leader_group = task.tiles.group_of(leader);
+
+    near_slots_.make_room(task.tiles.size());
+    near_labels_.make_room(task.tiles.size());
+    Index count = 0;
+    for (Index group = 0; group < task.tiles.groups(); ++group) {
+      if (task.bounds.lower_of(group)[row] > upper) {
+        if (group == leader_group) near_slots_[count++] = leader;
+        continue;
+      }
+      count += task.data.kernels().tiles.slots_within(task.rows, row, task.tiles.group(group),
+                                                      upper, &near_slots_[count]);
+    }
+    for (Index i = 0; i < count; ++i) near_labels_[i] = task.tiles.label(near_slots_[i]);
+    const std::span<const Label> near(near_labels_.data(), count);
+    const Label nearest = task.data.nearest_of(point, task.centroids, near);
+    distance_count_ += count;
+
+    if (nearest == task.tiles.label(leader)) return;
+    task.bounds.slots[row] =
+        near_slots_[std::find(near.begin(), near.end(), nearest) - near.begin()];
+    task.bounds.lower_of(leader_group)[row] = 0;  // it left out the old leader
+  }
+
+  Buffer<std::int32_t> active_;
+  Buffer<std::int32_t> list_;
+  Buffer<std::int32_t> ends_;
+  Buffer<float> runner_up_;
+  Buffer<std::int32_t> near_slots_;
+  Buffer<Label> near_labels_;
+  Index distance_count_ = 0;
+};
+
+/// Passes on the labels of the rows that a search returned.
+template <Scalar T>
+void write_labels(const typename TileSearch<T>::Task& task, std::span<const std::int32_t> rows,
+                  Partition<T>& partition, int worker) {
+  partition.write(worker, [&](auto& writer) {
+    for (const std::int32_t row : rows) {
+      writer.set(task.range.first + row, task.tiles.label(task.bounds.slots[row]));
+    }
+  });
+}
+
+}  // namespace covey::detail

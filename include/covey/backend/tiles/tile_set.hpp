@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+#include "covey/core/buffer.hpp"
+#include "covey/core/parallel.hpp"
+#include "covey/data/frame.hpp"
+#include "covey/data/quantized_blocks.hpp"
+#include "covey/simd/kernels.hpp"
+
+namespace covey::detail {
+
+/// Centroids prepared for the tile screen: rounded to int16, in tiles, and the tiles in groups.
+class TileSet {
+ public:
+  /// Makes at most `most_groups` groups, each of `least_group_tiles` or more.
+  TileSet(Index count, Index dims, Index most_groups, Index least_group_tiles = 1)
+      : labels_(count),
+        pairs_(divide_up(dims, 2)),
+        slots_(round_up(count, simd::tile_size)),
+        group_slots_(simd::tile_size *
+                     std::max(least_group_tiles, divide_up(slots_ / simd::tile_size, most_groups))),
+        quantization_(dims),
+        values_(slots_ * 2 * pairs_, 0),
+        factors_(slots_, 0),
+        squared_norms_(slots_, 0x1p120F) {  // so that a slot with no centroid is never near
+    std::iota(labels_.begin(), labels_.end(), 0);
+  }
+
+  /// For searches that keep no bounds: groups that stay in cache while the rows pass by.
+  static TileSet for_dense_search(Index count, Index dims) {
+    return {count, dims, 32, std::max<Index>(2, 256 / dims)};
+  }
+
+  /// Sets the label of each slot, for the next `load`.
+  void reorder(Labels labels) { labels_ = std::move(labels); }
+
+  template <class T>
+  void load(const Matrix<T>& centroids, const Frame<T>& frame, const simd::Kernels& kernels,
+            int threads) {
+    const Index dims = centroids.cols();
+    const Index block = simd::tile_size * divide_up(256, dims);
+    parallel_blocks(size(), block, threads, [&](Range range, int) {
+      Buffer<std::int16_t> row(2 * pairs_);
+      for (Index slot = range.first; slot < range.last; ++slot) {
+        float step = 0;
+        kernels.rows<T>().quantize({&centroids(labels_[slot], 0), 1, dims, dims}, frame.map(),
+                                   quantization_.norm,
+                                   {row.data(), &step, &squared_norms_[slot], pairs_});
+        factors_[slot] = -2 * step;
+        const Index place = slot % simd::tile_size;
+        std::int16_t* to = &values_[2 * ((slot - place) * pairs_ + place)];
+        for (Index pair = 0; pair < pairs_; ++pair) {
+          std::memcpy(to + 2 * simd::tile_size * pair, &row[2 * pair], 2 * sizeof *to);
+        }
+      }
+    });
+  }
+
+  [[nodiscard]] Index size() const { return std::ssize(labels_); }
+  [[nodiscard]] Label label(Index slot) const { return labels_[slot]; }
+  [[nodiscard]] Index groups() const { return divide_up(slots_, group_slots_); }
+
+  [[nodiscard]] Index group_of(std::int32_t slot) const {
+    return static_cast<std::uint32_t>(slot) / static_cast<std::uint32_t>(group_slots_);
+  }
+
+  [[nodiscard]] simd::Tiles all() const { return between(0, size()); }
+  [[nodiscard]] simd::Tiles group(Index group) const {
+    return between(group * group_slots_, std::min(size(), (group + 1) * group_slots_));
+  }
+
+ private:
+  [[nodiscard]] simd::Tiles between(Index first, Index last) const {
+    return {values_.data(), factors_.data(),     squared_norms_.data(), first,
+            last,           quantization_.margin};
+  }
+
+  Labels labels_;
+  Index pairs_;
+  Index slots_;
+  Index group_slots_;
+  Quantization quantization_;
+  Buffer<std::int16_t> values_;
+  Buffer<float> factors_;
+  Buffer<float> squared_norms_;
+};
+
+}  // namespace covey::detail

@@ -1,0 +1,7 @@
+#pragma once
+
+// Everything that needs only Eigen and OpenMP.
+
+#include "covey/backend/cpu.hpp"
+#include "covey/backend/eigen.hpp"
+#include "covey/kmeans.hpp"

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "covey/backend/cpu.hpp"
+#include "covey/backend/tiles/dense_step.hpp"
+#include "covey/kmeans/neighbor_list.hpp"
+#include "covey/tree/kd_tree.hpp"
+
+namespace covey::detail {
+
+/// The screens behind a `Codebook`: tiles of centroids or, for many in few dimensions, a tree.
+template <Scalar T>
+class CentroidIndex {
+ public:
+  using Visitor = FunctionRef<void(Index, std::span<const Neighbor>)>;
+
+  /// Queries may have coordinates as large as `reach`, and some way past the centroids'.
+  CentroidIndex(Points<T> centroids, const simd::Kernels& kernels, int threads, double reach = 0)
+      : centroids_(to_matrix(Dataset<T>("centroids", centroids, {}, kernels, 1).points())),
+        data_("centroids", centroids_, {}, kernels, assignment_threads(threads, centroids, 0)),
+        frame_(centroids_, std::max(reach, data_.magnitudes().largest)) {
+    require(data_.rows() <= max_column_set_size, "centroids has ", data_.rows(),
+            " rows; the most is ", max_column_set_size);
+  }
+
+  [[nodiscard]] const Matrix<T>& centroids() const { return centroids_; }
+  [[nodiscard]] const simd::Kernels& kernels() const { return data_.kernels(); }
+  [[nodiscard]] bool covers(double reach) const { return frame_.covers(reach); }
+
+  [[nodiscard]] Labels nearest(const Dataset<T>& queries) const {
+    Partition<T> partition(queries.rows());
+    if (suits_tree(queries.cols(), data_.rows()) &&
+        queries.rows() >= std::max<Index>(64, data_.rows() / 16)) {
+      // Enough queries to repay a pass over all centroids go through a fit's own steps.
+      Problem<T> problem(queries, data_.rows(), Algorithm::automatic, data_.magnitudes().largest);
+      CpuStep<T>(problem, 1).assign(centroids_, partition);
+    } else if (uses_tree()) {
+      Labels labels(queries.rows());
+      search_tree(queries, 1, [&](Index row, auto found) { labels[row] = found[0].label; });
+      return labels;
+    } else {
+      QuantizedBlocks<T> blocks(queries, frame_, false);
+      assign_densely(queries, blocks, centroids_, tiles(), partition);
+    }
+    return std::move(partition).labels();
+  }
+
+  /// Calls `visit(row, neighbors)`, in parallel, with the `count` nearest centroids in order.
+  void visit_nearest(const Dataset<T>& queries, Index count, Visitor visit) const {
+    if (uses_tree()) {
+      search_tree(queries, count, visit);
+    } else {
+      search_tiles(queries, count, visit);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool uses_tree() const {
+    return data_.rows() >= 512 && suits_tree(data_.cols(), data_.rows());
+  }
+
+  // Each screen is built by the first query that needs it, as a large `predict` needs neither.
+
+  const TileSet& tiles() const {
+    std::call_once(tiles_built_, [&] {
+      tiles_ = TileSet::for_dense_search(data_.rows(), data_.cols());
+      tiles_->load(centroids_, frame_, kernels(), data_.threads());
+    });
+    return *tiles_;
+  }
+
+  const KdTree& tree() const {
+    std::call_once(tree_built_, [&] { tree_.emplace(data_, frame_, 32); });
+    return *tree_;
+  }
+
+  /// Offers a centroid, and returns the length within which others may still enter the list.
+  float offer(NeighborList& list, const T* query, Label label) const {
+    list.offer({data_.distance(query, data_.row(label)), label});
+    return frame_.length_above(list.threshold());
+  }
+
+  void search_tree(const Dataset<T>& queries, Index count, Visitor visit) const {
+    const KdTree& tree = this->tree();
+    parallel_blocks(queries.rows(), 64, queries.threads(), [&](Range range, int) {
+      NeighborList list(count);
+      std::vector<float> point(queries.cols());
+      for (Index row = range.first; row < range.last; ++row) {
+        frame_.map_point(queries.row(row), point.data());
+        tree.visit_near(point.data(), std::numeric_limits<float>::infinity(),
+                        [&](Label label) { return offer(list, queries.row(row), label); });
+        visit(row, list.finish());
+      }
+    });
+  }
+
+  void search_tiles(const Dataset<T>& queries, Index count, Visitor visit) const {
+    const simd::Tiles all = tiles().all();
+    const Index slots = round_up(data_.rows(), simd::tile_size);
+    QuantizedBlocks<T> blocks(queries, frame_, false);
+    blocks.for_each([&](Range range, int worker) {
+      const simd::QuantizedRows rows = blocks.rows(range, worker);
+      NeighborList list(count);
+      NeighborList screened(count);
+      constexpr Index batch = 16;
+      Buffer<float> bounds(std::min(batch, range.size()) * slots);
+      for (Index i = 0; i < range.size(); ++i) {
+        if (i % batch == 0) {
+          kernels().tiles.lower_bounds(rows, i, std::min(batch, range.size() - i), all,
+                                       bounds.data());
+        }
+        // The centroids with the least bounds go first, and leave few others a chance.
+        float* lower = &bounds[i % batch * slots];
+        for (Label label = 0; label < data_.rows(); ++label) screened.offer({lower[label], label});
+        const T* query = queries.row(range.first + i);
+        float radius = 0;
+        for (const Neighbor first : screened.finish()) {
+          radius = offer(list, query, first.label);
+          lower[first.label] = std::numeric_limits<float>::infinity();
+        }
+        for (Label label = 0; label < data_.rows(); ++label) {
+          if (lower[label] <= radius) radius = offer(list, query, label);
+        }
+        visit(range.first + i, list.finish());
+      }
+    });
+  }
+
+  Matrix<T> centroids_;
+  Dataset<T> data_;
+  Frame<T> frame_;
+  mutable std::once_flag tiles_built_;
+  mutable std::once_flag tree_built_;
+  mutable std::optional<TileSet> tiles_;
+  mutable std::optional<KdTree> tree_;
+};
+
+}  // namespace covey::detail

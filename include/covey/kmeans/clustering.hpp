@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "covey/backend/algorithm.hpp"
+#include "covey/core/points.hpp"
+#include "covey/kmeans/codebook.hpp"
+
+namespace covey {
+
+/// Why a fit ended.
+enum class Stop {
+  converged,        ///< no label changed
+  tolerance,        ///< the stop rule was met
+  iteration_limit,  ///< `max_iterations` ran out
+  cancelled,        ///< `on_progress` returned false
+};
+
+constexpr std::string_view name(Stop stop) {
+  constexpr std::string_view names[] = {"converged", "tolerance", "iteration_limit", "cancelled"};
+  return names[static_cast<int>(stop)];
+}
+
+/// The result of a fit. However it stopped, the labels, sizes and SSE describe these centroids.
+template <Scalar T>
+struct Clustering {
+  Matrix<T> centroids;
+  /// Each row's nearest centroid; of equally near ones, the lowest.
+  Labels labels;
+  /// The number of rows with each label, whatever their weights.
+  std::vector<Index> sizes;
+  /// The weighted sum of the rows' squared distances to their centroids.
+  double sse = 0;
+  int iterations = 0;
+  Stop stop = Stop::converged;
+  /// The algorithm that made the last assignment.
+  Algorithm algorithm = Algorithm::lloyd;
+  /// How many distances from a point or a box to a centroid the assignments of this run measured.
+  Index distance_count = 0;
+
+  /// The nearest centroid of each point. For many small queries, make a `Codebook` once.
+  [[nodiscard]] Labels predict(Points<T> points, int threads = 0) const {
+    return Codebook<T>(centroids, threads).nearest(points);
+  }
+};
+
+}  // namespace covey

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <vector>
+
+#include "covey/backend/cpu.hpp"
+#include "covey/core/points.hpp"
+#include "covey/kmeans/centroid_index.hpp"
+
+namespace covey {
+
+/// For each query, its nearest centroids, nearest first, and the lowest first among equals.
+struct Neighbors {
+  Matrix<Label> labels;
+  Matrix<double> distances;  ///< Euclidean, not squared
+};
+
+/// Centroids prepared once for many queries. The answers are exact, as a fit's labels are.
+///
+/// It owns a copy of the centroids, which copies of it share. Many threads may query it at once.
+template <Scalar T>
+class Codebook {
+ public:
+  /// `threads` is the most that a query uses; 0 for OpenMP's default.
+  explicit Codebook(Points<T> centroids, int threads = 0, Cpu cpu = {})
+      : index_(std::make_shared<const Prepared>(centroids, cpu.kernels(), threads)),
+        threads_(threads) {}
+
+  [[nodiscard]] const Matrix<T>& centroids() const { return index_->centroids(); }
+
+  /// The nearest centroid of each point.
+  [[nodiscard]] Labels nearest(Points<T> points) const {
+    if (points.rows() == 0) return {};
+    const Dataset<T> data = checked(points);
+    return index_for(data)->nearest(data);
+  }
+
+  /// The `count` nearest centroids of each point.
+  [[nodiscard]] Neighbors nearest(Points<T> points, Index count) const {
+    detail::require(count >= 1 && count <= centroids().rows(), "count is ", count,
+                    "; it must be from 1 to the number of centroids, ", centroids().rows());
+    Neighbors found = {Matrix<Label>(points.rows(), count), Matrix<double>(points.rows(), count)};
+    if (points.rows() == 0) return found;
+    const Dataset<T> data = checked(points);
+    index_for(data)->visit_nearest(data, count, [&](Index row, auto neighbors) {
+      for (Index i = 0; i < count; ++i) {
+        found.labels(row, i) = neighbors[i].label;
+        found.distances(row, i) = std::sqrt(neighbors[i].distance);
+      }
+    });
+    return found;
+  }
+
+  /// The Euclidean distance from each point to each centroid. Nothing can be pruned here, so this
+  /// is much slower than `nearest`.
+  [[nodiscard]] Matrix<double> distances(Points<T> points) const {
+    Matrix<double> found(points.rows(), centroids().rows());
+    if (points.rows() == 0) return found;
+    const Dataset<T> data = checked(points);
+    detail::parallel_blocks(data.rows(), 8, data.threads(), [&](detail::Range range, int) {
+      for (Index label = 0; label < found.cols(); ++label) {
+        for (Index row = range.first; row < range.last; ++row) {
+          found(row, label) = std::sqrt(data.distance(data.row(row), &centroids()(label, 0)));
+        }
+      }
+    });
+    return found;
+  }
+
+ private:
+  using Prepared = detail::CentroidIndex<T>;
+
+  [[nodiscard]] Dataset<T> checked(Points<T> points) const {
+    detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
+                    " columns, but the centroids have ", centroids().cols());
+    const int threads = detail::assignment_threads(threads_, points, centroids().rows());
+    return {"points", points, {}, index_->kernels(), threads};
+  }
+
+  /// Points far larger than any centroid would overflow the prepared screens, and get their own.
+  [[nodiscard]] std::shared_ptr<const Prepared> index_for(const Dataset<T>& data) const {
+    const double reach = data.magnitudes().largest;
+    if (index_->covers(reach)) return index_;
+    return std::make_shared<const Prepared>(centroids(), index_->kernels(), threads_, reach);
+  }
+
+  std::shared_ptr<const Prepared> index_;
+  int threads_;
+};
+
+}  // namespace covey

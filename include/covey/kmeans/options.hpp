@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+
+#include "covey/backend/algorithm.hpp"
+#include "covey/core/index.hpp"
+#include "covey/core/parallel.hpp"
+#include "covey/core/require.hpp"
+
+namespace covey {
+
+/// How `fit` chooses the first centroids. To give them yourself, call `fit_from`.
+enum class Seeding {
+  kmeans_plus_plus,  ///< greedy k-means++: the best of 2 + ln k draws for each centroid
+  random_rows,       ///< different rows, drawn in proportion to their weights
+  first_rows,        ///< the first k rows
+};
+
+/// What `tolerance` limits. Whatever the rule, a fit stops when no label changes.
+enum class StopRule {
+  /// The fall in SSE from moving the centroids to their means, over the current SSE.
+  gain,
+  /// The change of every coordinate of every centroid, over its last value (Wolff).
+  centroid_change,
+  /// The change of the sum of each cluster's mean distance to its centroid, over that sum
+  /// (Butrashvily's loss quality error). It costs a pass over the points in each iteration.
+  loss_quality,
+};
+
+/// What `on_progress` is told after each iteration.
+struct Progress {
+  int restart;    ///< from 0
+  int iteration;  ///< from 1
+  /// Gives the current SSE, at the cost of a pass over the points. Valid only during the callback.
+  std::function<double()> sse;
+};
+
+struct KMeansOptions {
+  /// How many clusters: from 1 to the number of rows.
+  Index clusters = 0;
+  /// The most iterations of one run. With 0, the rows are only labelled by the first centroids.
+  int max_iterations = 300;
+  /// A run stops when what `stop_rule` measures is at most this. With 0, only when no label
+  /// changes.
+  double tolerance = 1e-5;
+  StopRule stop_rule = StopRule::gain;
+  /// Fixes every random draw, and so the bits of the result.
+  std::uint64_t seed = 0;
+  /// How many seeded runs to make. The first with the least SSE is returned.
+  int restarts = 1;
+  Seeding seeding = Seeding::kmeans_plus_plus;
+  Algorithm algorithm = Algorithm::automatic;
+  /// The most threads to use; 0 for OpenMP's default. Small problems use fewer.
+  int threads = 0;
+  /// Called on the fitting thread. Returning false ends the fit with the best result so far.
+  std::function<bool(const Progress&)> on_progress = nullptr;
+};
+
+namespace detail {
+
+inline void check(const KMeansOptions& options) {
+  constexpr Index most_clusters = std::numeric_limits<Label>::max() - 64;
+  require(options.clusters >= 1 && options.clusters <= most_clusters, "clusters is ",
+          options.clusters, "; it must be from 1 to the number of rows, and at most ",
+          most_clusters);
+  require(options.max_iterations >= 0, "max_iterations is ", options.max_iterations,
+          "; it must be 0 or more");
+  require(std::isfinite(options.tolerance) && options.tolerance >= 0, "tolerance is ",
+          options.tolerance, "; it must be finite, and 0 or more");
+  require(options.restarts >= 1, "restarts is ", options.restarts, "; it must be 1 or more");
+  check_threads(options.threads);
+}
+
+}  // namespace detail
+}  // namespace covey
