@@ -2,7 +2,7 @@
 #
 #   make demo                      cluster generated data, and print its metrics and time
 #   make test                      build and run the tests
-#   make bench [ROWS=regex]        time covey beside its peers
+#   make bench [ROWS=regex]        time covey beside its peers; OPTIONS=--help lists more
 #   make install [PREFIX=folder]   install the headers and the CMake package
 #   make package                   pack the same files into build/install/covey-VERSION.tar.gz
 
@@ -21,6 +21,12 @@ test:
 	@$(require) catch2 zlib1g-dev git
 	$(call build,test)
 	ctest --preset test
+
+bench:
+	@$(require) libbenchmark-dev libnanoflann-dev python3-venv wordnet-base
+	$(call build,bench)
+	@cmake/require-python-packages.sh build/peers bench/compare/requirements.txt
+	PYTHONPATH=bench build/peers/bin/python -m compare --rows='$(value ROWS)' $(OPTIONS)
 
 install:
 	@$(require)

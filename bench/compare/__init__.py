@@ -1,0 +1,1 @@
+"""Times covey beside its peers. docs/benchmarks.md describes the method."""

@@ -1,0 +1,97 @@
+"""The rows of the comparison: a call, a workload, the peers to beat, and by how much.
+
+A new call needs a function of the same name in the C++ suite and in peers.py, and a row here.
+"""
+
+from dataclasses import dataclass
+
+from .workloads import WORKLOADS, Workload
+
+COVEY = "covey"
+LLOYD = "scikit-learn"
+ELKAN = "scikit-learn elkan"
+ONEDAL = "oneDAL"
+FAISS = "Faiss"
+SUPER = "SuperKMeans"
+SUPER_8_BIT = "SuperKMeans 8-bit"  # Approximate: it is shown, but never counts as the fastest.
+NANOFLANN = "nanoflann"
+FLOAT_PEERS = (LLOYD, ELKAN, ONEDAL, FAISS, SUPER, SUPER_8_BIT)
+
+
+@dataclass(frozen=True)
+class Row:
+    call: str
+    workload: Workload
+    peers: tuple[str, ...]
+    target: float | None  # The least ratio of the fastest peer's time to covey's.
+    algorithms: tuple[str, ...] = ()  # Those to force, beside the automatic choice.
+
+    @property
+    def name(self) -> str:
+        return (
+            self.workload.name if self.call == "fit_from" else f"{self.call}/{self.workload.name}"
+        )
+
+    def benchmarks(self) -> dict[str, str]:
+        """The contenders that run in the C++ suite, with their names there."""
+        calls = {COVEY: self.call} | {name: f"{self.call}/{name}" for name in self.algorithms}
+        if NANOFLANN in self.peers:
+            calls[NANOFLANN] = NANOFLANN
+        return {contender: f"{call}/{self.workload.name}" for contender, call in calls.items()}
+
+
+def fit_from(name: str, target: float) -> Row:
+    workload = WORKLOADS[name]
+    if workload.clusters > 10_000:  # Whatever costs n x k would take minutes to hours.
+        return Row("fit_from", workload, (NANOFLANN,), target, ("kd_tree",))
+    tree = ("kd_tree",) if workload.cols <= 16 else ()
+    # These two would add a minute and a half to the run, in rows where they are far behind.
+    hopeless = ELKAN if workload.clusters >= 1_000 else SUPER_8_BIT if workload.cols > 128 else None
+    peers = tuple(peer for peer in FLOAT_PEERS if peer != hopeless)
+    return Row("fit_from", workload, peers, target, ("lloyd", "bounds", *tree))
+
+
+def variants(call: str, peers: tuple[str, ...]) -> list[Row]:
+    return [Row(call, WORKLOADS[name], peers, 2) for name in ("blobs-5", "codebook", "photos")]
+
+
+def other(call: str, name: str, target: float) -> Row:
+    return Row(call, WORKLOADS[name], (LLOYD,), target)
+
+
+SECTIONS = {
+    "k-means from given centroids": [
+        *(fit_from(f"blobs-{i}", {5: 5, 7: 5, 10: 4}.get(i, 3)) for i in range(1, 13)),
+        fit_from("mnist", 5),
+        fit_from("embeddings", 2.5),
+        fit_from("wordnet", 2.5),
+        fit_from("codebook", 4),
+        fit_from("photos", 5),
+        fit_from("two-clusters", 2),
+        fit_from("particles-100k", 4),
+        fit_from("particles-1m", 10),
+        fit_from("particles-2.4m", 10),
+    ],
+    "Awkward shapes": [
+        fit_from(name, 2)
+        for name in (
+            *("odd-dimensions", "odd-clusters", "overlapping", "noise-13", "noise-200"),
+            *("heavy-tails", "duplicates", "sift", "cities", "kinect"),
+        )
+    ],
+    "Double, weighted and column-major": [
+        *variants("double", (LLOYD, ELKAN, ONEDAL)),
+        *variants("weighted", (LLOYD, ELKAN, FAISS)),
+        *variants("column_major", (LLOYD, ELKAN, ONEDAL, FAISS, SUPER)),
+    ],
+    "Other calls": [
+        other("default_fit", "mnist", 10),
+        other("default_fit", "iris", 30),
+        Row("default_fit", WORKLOADS["particles-1m"], (), None),
+        other("seeding", "blobs-10", 8),
+        other("seeding", "photos", 8),
+        other("nearest", "mnist", 1.5),
+        other("nearest_one", "mnist", 10),
+    ],
+}
+ROWS = [row for rows in SECTIONS.values() for row in rows]

@@ -1,0 +1,1 @@
+covey_add_program(covey_quick_start quick_start.cpp)
