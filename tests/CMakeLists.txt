@@ -28,4 +28,11 @@ foreach(folder IN LISTS folders)
     PROPERTIES LABELS ${folder} SKIP_REGULAR_EXPRESSION "COVEY_DATA_DIR is unset")
 endforeach()
 
+foreach(route IN ITEMS install archive fetch)
+  add_test(NAME package/${route}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${route} ${PROJECT_SOURCE_DIR})
+  set_tests_properties(package/${route} PROPERTIES
+    LABELS package ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endforeach()
+
 include(header_check.cmake)
