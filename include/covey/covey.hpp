@@ -5,3 +5,4 @@
 #include "covey/backend/cpu.hpp"
 #include "covey/backend/eigen.hpp"
 #include "covey/kmeans.hpp"
+#include "covey/metrics.hpp"
