@@ -4,5 +4,6 @@
 
 #include "covey/backend/cpu.hpp"
 #include "covey/backend/eigen.hpp"
+#include "covey/density.hpp"
 #include "covey/kmeans.hpp"
 #include "covey/metrics.hpp"

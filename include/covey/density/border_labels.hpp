@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "covey/density/leaf_search.hpp"
+
+namespace covey::detail {
+
+/// Gives each of the `askers` the lowest label of the `cores` within `length`, or `noise`. The
+/// masks are by leaf, and `labels` is by position.
+template <Scalar T>
+void label_borders(const LeafIndex<T>& index, double length, const Buffer<LeafMask>& cores,
+                   const Buffer<LeafMask>& askers, Buffer<Label>& labels) {
+  static constexpr Label none = std::numeric_limits<Label>::max();
+  Buffer<Label> lowest(index.tree().node_limit());
+  index.for_each_leaf([&](Node leaf, int) {
+    Label least = none;
+    for (const int core : EachOf(cores[leaf])) {
+      least = std::min(least, labels[index.first(leaf) + core]);
+    }
+    lowest[leaf] = least;
+  });
+  index.fold(lowest, [](Label left, Label right) { return std::min(left, right); });
+
+  PerWorker<LeafSearch<T>> searches(index.data().threads());
+  index.for_each_leaf([&](Node leaf, int worker) {
+    if (askers[leaf] == 0) return;
+    Label best[leaf_capacity];
+    std::fill_n(best, leaf_capacity, none);
+    LeafMask labelled = 0;
+    LeafSearch<T>& search = searches[worker];
+    search.start(index, leaf, length);
+    const auto could_improve = [&](Node node) {
+      LeafMask wanted = lowest[node] == none ? 0 : askers[leaf];
+      for (const int query : EachOf(labelled)) {
+        wanted &= ~(best[query] <= lowest[node] ? only(query) : 0);
+      }
+      return wanted;
+    };
+    search.run(could_improve, [&](Node other, LeafMask queries) {
+      for (const int query : EachOf(queries)) {
+        for (const int core : EachOf(search.within(query, other, cores[other]))) {
+          best[query] = std::min(best[query], labels[index.first(other) + core]);
+          labelled |= only(query);
+          if (best[query] == lowest[other]) break;
+        }
+      }
+    });
+    for (const int query : EachOf(askers[leaf])) {
+      labels[search.position(query)] = best[query] == none ? noise : best[query];
+    }
+  });
+}
+
+}  // namespace covey::detail

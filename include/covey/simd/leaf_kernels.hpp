@@ -1,0 +1,39 @@
+#pragma once
+
+// The leaf kernels have a table of their own, so that only programs that use them compile them.
+
+#include "covey/simd/dispatch.hpp"
+#include "covey/simd/leaf_types.hpp"
+
+namespace covey::simd::baseline {
+#include "covey/simd/leaves.inl"
+}  // namespace covey::simd::baseline
+
+#ifdef __x86_64__
+
+COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+namespace covey::simd::avx2 {
+#include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
+}  // namespace covey::simd::avx2
+COVEY_END_TARGET
+
+COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
+namespace covey::simd::avx512 {
+#include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
+}  // namespace covey::simd::avx512
+COVEY_END_TARGET
+
+#endif
+
+namespace covey::simd {
+
+/// The leaf kernels for the instruction set of `kernels`; for any other table, the baseline's.
+inline const LeafKernels& leaf_kernels_for([[maybe_unused]] const Kernels& kernels) {
+#ifdef __x86_64__
+  if (&kernels == &avx512::kernels) return avx512::leaves::kernels;
+  if (&kernels == &avx2::kernels) return avx2::leaves::kernels;
+#endif
+  return baseline::leaves::kernels;
+}
+
+}  // namespace covey::simd
