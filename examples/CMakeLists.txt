@@ -1,1 +1,5 @@
-covey_add_program(covey_quick_start quick_start.cpp)
+foreach(example IN ITEMS demo mnist quick_start)
+  covey_add_program(covey_${example} ${example}.cpp)
+  # Clang's static analyzer starts only from functions in the main file, so merging would blind it.
+  set_target_properties(covey_${example} PROPERTIES UNITY_BUILD OFF)
+endforeach()
