@@ -16,8 +16,8 @@ using Tree = nanoflann::KDTreeEigenMatrixAdaptor<Rows, dimensions, nanoflann::me
 double assign(const Rows& points, const Rows& centroids, std::vector<Index>& labels) {
   const Tree tree(dimensions, std::cref(centroids));
   double sse = 0;
-// NOLINTNEXTLINE(openmp-exception-escape): a query throws only if the tree was never built
 #pragma omp parallel for schedule(dynamic, 1024) reduction(+ : sse)
+  // NOLINTNEXTLINE(openmp-exception-escape): a query throws only if the tree was never built
   for (Index row = 0; row < points.rows(); ++row) {
     Eigen::Index label = 0;
     float distance = 0;

@@ -33,6 +33,7 @@ struct Workload {
 using Calls = std::map<std::string, std::function<void(benchmark::State&, const Workload&)>>;
 
 Calls fit_calls();
+Calls metric_calls();
 Calls query_calls();
 void nanoflann_lloyd(benchmark::State& state, const Workload& workload);
 void fma_peak(benchmark::State& state);

@@ -22,7 +22,7 @@ def describe_machine() -> str:
     if "cpu family" in fields:  # A virtual machine's model name may say little.
         parts.append(f"family {fields['cpu family']}")
     parts += [flag for flag in VECTOR_FLAGS if flag in fields.get("flags", "")]
-    return ", ".join([*parts, f"{len(os.sched_getaffinity(0))} threads"])
+    return ", ".join([*parts, f"cores in use: {len(os.sched_getaffinity(0))}"])
 
 
 def describe_peers() -> str:

@@ -92,6 +92,11 @@ SECTIONS = {
         other("seeding", "photos", 8),
         other("nearest", "mnist", 1.5),
         other("nearest_one", "mnist", 10),
+        other("calinski_harabasz", "mnist", 5),
+        other("davies_bouldin", "mnist", 3),
+        other("silhouette", "mnist-20k", 3),
+        other("adjusted_rand_index", "labelings", 20),
+        other("normalized_mutual_info", "labelings", 20),
     ],
 }
 ROWS = [row for rows in SECTIONS.values() for row in rows]
