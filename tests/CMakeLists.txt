@@ -28,6 +28,16 @@ foreach(folder IN LISTS folders)
     PROPERTIES LABELS ${folder} SKIP_REGULAR_EXPRESSION "COVEY_DATA_DIR is unset")
 endforeach()
 
+# KMeans is slow to compile, so only the programs that test it get its instantiations.
+file(GLOB kmeans_support_sources CONFIGURE_DEPENDS support/kmeans/*.cpp)
+add_library(covey_kmeans_support STATIC ${kmeans_support_sources})
+covey_configure_program(covey_kmeans_support)
+target_include_directories(covey_kmeans_support PRIVATE .)
+# Its wide generic vectors are passed only to inlined functions, so their ABI does not matter.
+target_compile_options(covey_kmeans_support PRIVATE -Wno-psabi)
+target_link_libraries(backend_tests PRIVATE covey_kmeans_support)
+target_link_libraries(kmeans_tests PRIVATE covey_kmeans_support)
+
 foreach(route IN ITEMS install archive fetch)
   add_test(NAME package/${route}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${route} ${PROJECT_SOURCE_DIR})

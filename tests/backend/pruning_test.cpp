@@ -1,0 +1,97 @@
+// Pruning is judged by the distances that a fit counts, never by a clock.
+
+#include <functional>
+
+#include "catch.hpp"
+#include "support/generators.hpp"
+#include "support/kmeans/subjects.hpp"
+
+namespace covey::test {
+namespace {
+
+/// The distances measured, as a share of those that plain Lloyd measures.
+double share_measured(const Clustering<float>& fit) {
+  const Index all = std::ssize(fit.labels) * fit.centroids.rows() * (fit.iterations + 1);
+  return static_cast<double>(fit.distance_count) / static_cast<double>(all);
+}
+
+Clustering<float> fit_first_rows(Algorithm algorithm, const Matrix<float>& points, Index clusters) {
+  return cpu_subject(algorithm).fit_from({.max_iterations = 20, .tolerance = 0},
+                                         points.topRows(clusters), points);
+}
+
+TEST_CASE("Lloyd measures every distance, and few of them twice") {
+  for (const Layout layout : {Layout::blobs, Layout::far_offset, Layout::huge, Layout::tiny}) {
+    for (const Index cols : {3, 40}) {
+      CAPTURE(name(layout), cols);
+      const auto points = make_points<float>(layout, 3000, cols);
+      const double share = share_measured(fit_first_rows(Algorithm::lloyd, points, 50));
+      CHECK(share >= 1);
+      CHECK(share < 1.02);
+    }
+  }
+}
+
+TEST_CASE("Bounds skip most distances in many dimensions, at any offset and scale") {
+  for (const Layout layout : {Layout::blobs, Layout::far_offset, Layout::huge, Layout::tiny}) {
+    const auto points = make_points<float>(layout, 10000, 40);
+    for (const Algorithm algorithm : {Algorithm::bounds, Algorithm::automatic}) {
+      CAPTURE(name(layout), name(algorithm));
+      CHECK(share_measured(fit_first_rows(algorithm, points, 200)) < 0.4);
+    }
+  }
+}
+
+TEST_CASE("The kd-tree skips most distances in few dimensions, at any offset and scale") {
+  for (const Layout layout : {Layout::uniform, Layout::far_offset, Layout::huge, Layout::tiny,
+                              Layout::heavy_tails, Layout::duplicates}) {
+    const auto points = make_points<float>(layout, 40000, 3);
+    for (const Algorithm algorithm : {Algorithm::kd_tree, Algorithm::automatic}) {
+      CAPTURE(name(layout), name(algorithm));
+      CHECK(share_measured(fit_first_rows(algorithm, points, 200)) < 0.2);
+    }
+  }
+}
+
+using MakeStart = std::function<Matrix<float>(Matrix<float>)>;
+
+/// With 7 clusters for every 10 rows, n times k grows 64-fold when n grows 8-fold. The distances in
+/// a pass must grow about as n log n does.
+void check_growth(Layout layout, const MakeStart& from_first_rows) {
+  const auto per_pass = [&](Index rows) {
+    const auto points = make_points<float>(layout, rows, 3);
+    const auto fit = cpu_subject().fit_from({.max_iterations = 4, .tolerance = 0, .threads = 1},
+                                            from_first_rows(points.topRows(rows * 7 / 10)), points);
+    return fit.distance_count / (fit.iterations + 1);
+  };
+  const Index small = per_pass(5000);
+  const Index large = per_pass(40000);
+  CAPTURE(name(layout), small, large);
+  CHECK(large < 20 * small);
+  CHECK(large < 40000 * 1000);
+}
+
+TEST_CASE("With k near n, the work grows far slower than n times k") {
+  for (const Layout layout : {Layout::uniform, Layout::blobs, Layout::lattice, Layout::far_offset,
+                              Layout::heavy_tails, Layout::duplicates}) {
+    check_growth(layout, [](Matrix<float> start) { return start; });
+  }
+}
+
+TEST_CASE("With k near n, a poor start does not make the work quadratic") {
+  SECTION("far off") {
+    check_growth(Layout::uniform,
+                 [](const Matrix<float>& start) -> Matrix<float> { return start.array() + 100; });
+  }
+  SECTION("in one corner") {
+    check_growth(Layout::uniform,
+                 [](const Matrix<float>& start) -> Matrix<float> { return start / 100; });
+  }
+  SECTION("all at one point") {
+    check_growth(Layout::uniform,
+                 [](const Matrix<float>& start) -> Matrix<float> { return start * 0; });
+  }
+}
+
+}  // namespace
+}  // namespace covey::test

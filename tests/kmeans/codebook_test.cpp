@@ -1,0 +1,177 @@
+#include "covey/kmeans/codebook.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "catch.hpp"
+#include "support/generators.hpp"
+#include "support/kmeans/checks.hpp"
+#include "support/kmeans/subjects.hpp"
+#include "support/reference_arithmetic.hpp"
+
+namespace covey::test {
+namespace {
+
+template <class T>
+Neighbors reference_neighbors(const Matrix<T>& centroids, const Matrix<T>& queries, Index count) {
+  Neighbors found = {Matrix<Label>(queries.rows(), count), Matrix<double>(queries.rows(), count)};
+  std::vector<std::pair<double, Label>> all(centroids.rows());
+  for (Index row = 0; row < queries.rows(); ++row) {
+    for (Label label = 0; label < centroids.rows(); ++label) {
+      all[label] = {reference_distance(&queries(row, 0), &centroids(label, 0), queries.cols()),
+                    label};
+    }
+    std::partial_sort(all.begin(), all.begin() + count, all.end());
+    for (Index i = 0; i < count; ++i) {
+      found.labels(row, i) = all[i].second;
+      found.distances(row, i) = std::sqrt(all[i].first);
+    }
+  }
+  return found;
+}
+
+template <class T>
+void require_plain_answers(const Matrix<T>& centroids, const Matrix<T>& queries, Index count,
+                           int threads = 1) {
+  const Neighbors expected = reference_neighbors(centroids, queries, count);
+  Labels nearest(queries.rows());
+  for (Index row = 0; row < queries.rows(); ++row) nearest[row] = expected.labels(row, 0);
+  for (const KernelSet& set : kernel_sets()) {
+    CAPTURE(set.name, centroids.rows(), centroids.cols(), count, threads);
+    const Codebook<T> codebook(centroids, threads, Cpu(*set.kernels));
+    const Neighbors found = codebook.nearest(queries, count);
+    require_same_bits(found.labels, expected.labels);
+    require_same_bits(found.distances, expected.distances);
+    require_same_bits(codebook.nearest(queries), nearest);
+    // A few queries take other paths than many.
+    Labels one_by_one;
+    for (Index row = 0; row < 20; ++row)
+      one_by_one.push_back(codebook.nearest(queries.row(row))[0]);
+    require_same_bits(one_by_one, Labels(nearest.begin(), nearest.begin() + 20));
+  }
+}
+
+/// Counts of centroids and of columns. Many in few dimensions are searched by a tree, and the
+/// others by tiles.
+constexpr std::pair<Index, Index> codebook_shapes[] = {{1, 3},   {37, 2}, {700, 1},  {900, 3},
+                                                       {600, 8}, {50, 9}, {300, 33}, {17, 130}};
+
+Cpu any_cpu() { return Cpu(*kernel_sets().front().kernels); }
+
+TEMPLATE_TEST_CASE("A codebook finds the nearest centroids, and the lowest among equals", "", float,
+                   double) {
+  for (const Layout layout : all_layouts) {
+    INFO(name(layout));
+    for (const auto& [centroids, cols] : codebook_shapes) {
+      const auto points = make_points<TestType>(layout, centroids + 90, cols);
+      require_plain_answers<TestType>(points.topRows(centroids), points.bottomRows(91),
+                                      std::min<Index>(centroids, centroids == 17 ? 17 : 5));
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("Queries may be far larger or smaller than the centroids", "", float, double) {
+  for (const auto& [count, cols] : codebook_shapes) {
+    const auto centroids = make_points<TestType>(Layout::blobs, count, cols);
+    for (const int exponent : {-100, 8, 14, 17, 40, 120}) {
+      CAPTURE(exponent);
+      // One query of ordinary size shares the call with the others.
+      Matrix<TestType> queries =
+          make_points<TestType>(Layout::blobs, 70, cols, 1) * std::ldexp(TestType{1}, exponent);
+      queries.row(3) = centroids.row(count / 2);
+      require_plain_answers(centroids, queries, std::min<Index>(count, 3));
+    }
+  }
+}
+
+TEST_CASE("A codebook gives the same answers on any threads") {
+  for (const Index cols : {3, 20}) {
+    const auto points = make_points<float>(Layout::near_ties, 3000, cols);
+    for (const int threads : {2, 7}) {
+      require_plain_answers<float>(points.topRows(530), points, 2, threads);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("A codebook's distances are the roots of the exact ones", "", float, double) {
+  for (const Index cols : {1, 7, 8, 9, 16, 43}) {
+    const auto centroids = make_points<TestType>(Layout::mixed_scales, 19, cols);
+    const auto queries = make_points<TestType>(Layout::blobs, 21, cols);
+    const auto expected = tabulate(21, 19, [&](Index row, Index label) {
+      return std::sqrt(reference_distance(&queries(row, 0), &centroids(label, 0), cols));
+    });
+    for (const KernelSet& set : kernel_sets()) {
+      CAPTURE(cols, set.name);
+      require_same_bits(Codebook<TestType>(centroids, 0, Cpu(*set.kernels)).distances(queries),
+                        expected);
+    }
+  }
+}
+
+TEST_CASE("Many threads may make a codebook's first queries at once") {
+  for (const Index cols : {2, 20}) {
+    const auto points = make_points<float>(Layout::blobs, 600, cols);
+    const Codebook<float> codebook(points, 1, any_cpu());
+    std::vector<Neighbors> answers(4);
+    std::vector<std::thread> threads;
+    threads.reserve(answers.size());
+    for (Neighbors& answer : answers) {
+      threads.emplace_back([&] { answer = codebook.nearest(points, 2); });
+    }
+    for (std::thread& thread : threads) thread.join();
+    const Neighbors expected = reference_neighbors(points, points, 2);
+    for (const Neighbors& answer : answers) require_same_bits(answer.labels, expected.labels);
+  }
+}
+
+TEST_CASE("A codebook owns its centroids, and its copies outlive it") {
+  auto centroids = on_a_line({0, 10});
+  std::optional<Codebook<double>> original(std::in_place, centroids, 0, any_cpu());
+  const Codebook<double> copy = *original;
+  original.reset();
+  centroids(1) = -10;
+  CHECK(copy.nearest(on_a_line({4, 5, 6})) == Labels{0, 0, 1});
+}
+
+TEST_CASE("No queries have no answers") {
+  const Codebook<double> codebook(on_a_line({0, 10}), 0, any_cpu());
+  const Matrix<double> none(0, 1);
+  CHECK(codebook.nearest(none).empty());
+  CHECK(codebook.nearest(none, 2).labels.rows() == 0);
+  CHECK(codebook.distances(none).rows() == 0);
+}
+
+TEST_CASE("A codebook refuses bad arguments") {
+  const auto make = [](const Matrix<double>& centroids, int threads = 0) {
+    return Codebook<double>(centroids, threads, any_cpu());
+  };
+  CHECK_REFUSED("centroids has no rows", make(Matrix<double>(0, 2)));
+  CHECK_REFUSED("centroids has inf at row 1, column 0", make(on_a_line({0, HUGE_VAL})));
+  CHECK_REFUSED("threads is -1", make(on_a_line({0}), -1));
+
+  const Codebook<double> codebook = make(on_a_line({0, 10}));
+  const Matrix<double> too_wide = Matrix<double>::Zero(1, 2);
+  CHECK_REFUSED("points has 2 columns, but the centroids have 1", codebook.nearest(too_wide));
+  CHECK_REFUSED("count is 0", codebook.nearest(on_a_line({1}), 0));
+  CHECK_REFUSED("count is 3", codebook.nearest(on_a_line({1}), 3));
+  CHECK_REFUSED("at row 1, column 0", codebook.nearest(on_a_line({1, std::nan("")}), 2));
+  CHECK_REFUSED("at row 0, column 0", codebook.distances(on_a_line({1e200})));
+}
+
+TEST_CASE("predict repeats the labels of a fit") {
+  for (const Layout layout : all_layouts) {
+    for (const Index cols : {2, 15}) {
+      CAPTURE(name(layout), cols);
+      const auto points = make_points<float>(layout, 1000, cols);
+      const auto fit = cpu_subject().fit({.clusters = 45, .max_iterations = 3}, points);
+      require_same_bits(predict(fit, points), fit.labels);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace covey::test

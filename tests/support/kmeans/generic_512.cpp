@@ -1,0 +1,23 @@
+// The kernels at AVX-512's width, so that processors without it still test that shape of them.
+
+#include "covey/simd/target.hpp"
+
+namespace covey::simd::generic_512 {
+
+inline constexpr Index lanes = 16;
+inline constexpr Index accumulators = 16;
+
+// clang-format off
+#include "covey/simd/vector_types.inl"
+#include "covey/simd/portable_arithmetic.inl"
+#include "covey/simd/portable_primitives.inl"
+#include "covey/simd/kernels.inl"
+// clang-format on
+
+}  // namespace covey::simd::generic_512
+
+namespace covey::test {
+
+const simd::Kernels& generic_512_kernels() { return simd::generic_512::kernels; }
+
+}  // namespace covey::test
