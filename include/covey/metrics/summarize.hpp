@@ -3,6 +3,7 @@
 // The passes over the rows that fill a `Summary`.
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -54,24 +55,62 @@ Buffer<double> distances_to_means(const Dataset<T>& data, const Labels& numbers,
   return distances;
 }
 
-/// Sets `sse` and `spreads`, given the means and weights.
+/// Sets one cluster's `sse` and `spreads` from its rows' squared distances.
+template <Scalar T, class L>
+void sum_distances(const Dataset<T>& data, std::span<const Index> rows, const double* distances,
+                   Index cluster, Summary<L>& summary) {
+  ExactSum squares;
+  ExactSum lengths;
+  for (const Index row : rows) {
+    squares.add(data.weight(row) * distances[row]);
+    lengths.add(data.weight(row) * std::sqrt(distances[row]));
+  }
+  summary.sse[cluster] = squares.value();
+  summary.spreads[cluster] = lengths.value() / summary.weights[cluster];
+}
+
+/// Whether rounding may have moved a coordinate of the mean by over 2^-37 of the spread.
+template <class L>
+bool is_far(const Summary<L>& summary, Index cluster) {
+  const double limit = 0x1p16 * summary.spreads[cluster];
+  const double* mean = Points(summary.means).row(cluster);
+  return limit > 0 && std::any_of(mean, mean + summary.means.cols(),
+                                  [&](double value) { return std::abs(value) > limit; });
+}
+
+/// Sets one cluster's `residuals`, and its rows' distances to the mean that they correct.
+template <Scalar T, class L>
+void refine_mean(const Dataset<T>& data, std::span<const Index> rows, double* distances,
+                 Index cluster, Summary<L>& summary) {
+  const double* mean = Points(summary.means).row(cluster);
+  visit_deviations(
+      std::ssize(rows), [&](Index i, Index col) { return data.row(rows[i])[col] - mean[col]; },
+      [&](Index i) { return data.weight(rows[i]) / summary.weights[cluster]; },
+      std::span(&summary.residuals(cluster, 0), data.cols()),
+      [&](Index i, double squared) { distances[rows[i]] = squared; });
+}
+
+/// Sets `sse`, `spreads` and `residuals`, given the means and weights.
 template <Scalar T, class L>
 void find_spreads(const Dataset<T>& data, const Labels& numbers,
                   const simd::MetricKernels<T>& kernels, Summary<L>& summary) {
-  const Buffer<double> distances = distances_to_means(data, numbers, summary.means.data(), kernels);
-  // One cluster at a time, since an exact sum for each would take 1 kB a cluster.
+  Buffer<double> distances = distances_to_means(data, numbers, summary.means.data(), kernels);
+  // One cluster at a time, since exact sums for all at once would take 1 kB a cluster.
   const Members members(numbers, summary.clusters());
   summary.sse.resize(summary.clusters());
   summary.spreads.resize(summary.clusters());
+  std::atomic<bool> any_far = false;
   parallel_blocks(summary.clusters(), 1, data.threads(), [&](Range one, int) {
-    ExactSum squares;
-    ExactSum lengths;
-    for (const Index row : members.of(one.first)) {
-      squares.add(data.weight(row) * distances[row]);
-      lengths.add(data.weight(row) * std::sqrt(distances[row]));
-    }
-    summary.sse[one.first] = squares.value();
-    summary.spreads[one.first] = lengths.value() / summary.weights[one.first];
+    sum_distances(data, members.of(one.first), distances.data(), one.first, summary);
+    if (!any_far && is_far(summary, one.first)) any_far = true;
+  });
+  if (!any_far) return;
+
+  summary.residuals.setZero(summary.clusters(), data.cols());
+  parallel_blocks(summary.clusters(), 1, data.threads(), [&](Range one, int) {
+    if (!is_far(summary, one.first)) return;
+    refine_mean(data, members.of(one.first), distances.data(), one.first, summary);
+    sum_distances(data, members.of(one.first), distances.data(), one.first, summary);
   });
 }
 

@@ -3,9 +3,7 @@
 // The metrics that need only a few figures for each cluster, however those were gathered.
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -13,9 +11,8 @@
 #include "covey/core/points.hpp"
 #include "covey/core/rounded.hpp"
 #include "covey/data/dataset.hpp"
-#include "covey/data/frame.hpp"
 #include "covey/metrics/options.hpp"
-#include "covey/tree/kd_tree.hpp"
+#include "covey/metrics/worst_ratios.hpp"
 
 namespace covey {
 
@@ -27,6 +24,9 @@ struct Summary {
   std::vector<double> weights;  ///< without weights, the number of rows
   std::vector<double> sse;      ///< the weighted sum of squared distances to the mean
   std::vector<double> spreads;  ///< the weighted mean distance to the mean
+  /// Empty, unless a cluster lies so far from 0, for its spread, that the rounding of its mean
+  /// would show. Then it has the shape of `means`, and holds what such means lost.
+  Matrix<double> residuals;
 
   [[nodiscard]] Index clusters() const { return std::ssize(labels); }
 };
@@ -56,70 +56,65 @@ void check(const Summary<L>& summary) {
   };
   require(summary.means.rows() == summary.clusters(), "summary.means has ", summary.means.rows(),
           " rows for ", summary.clusters(), " labels");
+  const auto& residuals = summary.residuals;
+  require(residuals.rows() == 0 || (residuals.rows() == summary.means.rows() &&
+                                    residuals.cols() == summary.means.cols()),
+          "summary.residuals is ", residuals.rows(), " x ", residuals.cols(),
+          "; it must be empty, or have the shape of summary.means");
   require_each("summary.weights", summary.weights);
   require_each("summary.sse", summary.sse);
   require_each("summary.spreads", summary.spreads);
 }
 
-/// The weighted sum of squared distances from some points to their mean, whose weight is `weight`.
-template <Scalar T>
-double scatter(const Dataset<T>& points, double weight) {
-  // Offsets from the heaviest point keep the digits that a far origin would take.
-  const std::span<const T> weights = points.weights();
-  const T* origin = points.row(std::max_element(weights.begin(), weights.end()) - weights.begin());
-  std::vector<double> mean(points.cols());
-  for (Index row = 0; row < points.rows(); ++row) {
-    const double share = weights[row] / weight;
-    for (Index col = 0; col < points.cols(); ++col) {
-      mean[col] += rounded(share * (points.row(row)[col] - origin[col]));
-    }
-  }
-  ExactSum sum;
-  for (Index row = 0; row < points.rows(); ++row) {
-    double squared = 0;
-    for (Index col = 0; col < points.cols(); ++col) {
-      const double difference = (points.row(row)[col] - origin[col]) - mean[col];
-      squared += rounded(difference * difference);
-    }
-    sum.add(weights[row] * squared);
-  }
-  return sum.value();
+/// A template, like its users, so that only their callers pay for compiling a `Dataset<double>`.
+template <PointSource M, class T = typename M::Scalar>
+Dataset<T> checked_means(const M& means, const M& residuals, std::span<const double> weights,
+                         const MetricOptions& options) {
+  const double work = static_cast<double>(means.rows()) * static_cast<double>(means.size());
+  Dataset<T> checked("summary.means", means, weights, simd::kernels_for(options.instruction_set),
+                     thread_count(options.threads, work));
+  checked.require_summable("summary.residuals", residuals, HUGE_VAL);
+  return checked;
 }
 
-/// The mean over clusters of the greatest ratio of two spreads to the distance between two means.
-template <Scalar T>
-double mean_worst_ratio(const Dataset<T>& means, std::span<const double> spreads) {
-  const Frame<T> frame(means.points(), means.magnitudes().largest);
-  const KdTree tree(means, frame, 64);
-  const double widest = *std::max_element(spreads.begin(), spreads.end());
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-
-  std::atomic<bool> is_infinite = false;
-  PerWorker<ExactSum> sums(means.threads());
-  parallel_blocks(means.rows(), 16, means.threads(), [&](Range range, int worker) {
-    std::vector<float> mapped(means.cols());
-    for (Index position = range.first; position < range.last && !is_infinite; ++position) {
-      const Index cluster = tree.points().ids[position];
-      const double most_spread = spreads[cluster] + widest;
-      double worst = 0;
-      frame.map_point(means.row(cluster), mapped.data());
-      tree.visit_near(mapped.data(), HUGE_VALF, [&](Index other) {
-        if (other != cluster) {
-          const double gap = std::sqrt(means.distance(means.row(cluster), means.row(other)));
-          worst = std::max(worst, gap > 0 ? (spreads[cluster] + spreads[other]) / gap : infinity);
-        }
-        // Beyond this, not even the widest cluster would give a greater ratio.
-        const double reach = most_spread > 0 ? most_spread / worst : 0;
-        return frame.length_above(reach * reach);
-      });
-      if (worst == infinity) {
-        is_infinite = true;
-      } else {
-        sums[worker].add(worst);
-      }
+/// Of `count` points, whose coordinates are `offset(point, col)`, writes the mean and calls
+/// `visit(point, squared distance to the mean)`. `share(point)` is a point's part of their weight.
+///
+/// The sums are plain, so the offsets must be from an origin among the points.
+template <class Offset, class Share, class Visitor>
+void visit_deviations(Index count, const Offset& offset, const Share& share, std::span<double> mean,
+                      const Visitor& visit) {
+  std::fill(mean.begin(), mean.end(), 0.0);
+  for (Index point = 0; point < count; ++point) {
+    const double part = share(point);
+    for (Index col = 0; col < std::ssize(mean); ++col) {
+      mean[col] += rounded(part * offset(point, col));
     }
-  });
-  return is_infinite ? infinity : total(sums) / static_cast<double>(means.rows());
+  }
+  for (Index point = 0; point < count; ++point) {
+    double squared = 0;
+    for (Index col = 0; col < std::ssize(mean); ++col) {
+      const double difference = offset(point, col) - mean[col];
+      squared += rounded(difference * difference);
+    }
+    visit(point, squared);
+  }
+}
+
+/// The weighted sum of squared distances from the means to the mean of all rows.
+template <Scalar T>
+double scatter_between(const Dataset<T>& means, Points<T> residuals, double weight) {
+  const std::span<const T> weights = means.weights();
+  const Index heaviest = std::max_element(weights.begin(), weights.end()) - weights.begin();
+  const auto offset = [&](Index cluster, Index col) {
+    return mean_difference(means.points(), residuals, cluster, heaviest, col);
+  };
+  const auto share = [&](Index cluster) { return weights[cluster] / weight; };
+  std::vector<double> mean(means.cols());
+  ExactSum sum;
+  visit_deviations(means.rows(), offset, share, mean,
+                   [&](Index cluster, double squared) { sum.add(weights[cluster] * squared); });
+  return sum.value();
 }
 
 }  // namespace detail
@@ -143,10 +138,9 @@ template <class L>
   detail::require(weight > clusters, "labels has ", summary.clusters(),
                   " clusters, whose rows have a total weight of ", weight,
                   "; calinski_harabasz needs more weight than clusters");
-  using Mean = typename decltype(summary.means)::Scalar;
-  const Dataset<Mean> means("summary.means", summary.means, summary.weights, simd::kernels_for(),
-                            1);
-  const double between = detail::scatter(means, weight);
+  const auto means =
+      detail::checked_means(summary.means, summary.residuals, summary.weights, {.threads = 1});
+  const double between = detail::scatter_between(means, Points(summary.residuals), weight);
   return between > 0 ? between / within * ((weight - clusters) / (clusters - 1)) : 0;
 }
 
@@ -157,13 +151,8 @@ template <class L>
 [[nodiscard]] double davies_bouldin(const Summary<L>& summary, const MetricOptions& options = {}) {
   detail::check(summary);
   detail::require_two_clusters("labels", summary.clusters(), "davies_bouldin");
-  const double work =
-      static_cast<double>(summary.clusters()) * static_cast<double>(summary.means.size());
-  using Mean = typename decltype(summary.means)::Scalar;
-  const Dataset<Mean> means("summary.means", summary.means, {},
-                            simd::kernels_for(options.instruction_set),
-                            detail::thread_count(options.threads, work));
-  return detail::mean_worst_ratio(means, summary.spreads);
+  const auto means = detail::checked_means(summary.means, summary.residuals, {}, options);
+  return detail::WorstRatios(means, Points(summary.residuals), summary.spreads).mean();
 }
 
 }  // namespace covey
