@@ -30,12 +30,12 @@ bench:
 
 install:
 	@$(require)
-	cmake --preset install
+	cmake --preset install --no-warn-unused-cli
 	cmake --install build/install --prefix "$(PREFIX)"
 
 package:
 	@$(require)
-	cmake --preset install
+	cmake --preset install --no-warn-unused-cli
 	cpack --preset install
 
 clean:
