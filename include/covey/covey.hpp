@@ -7,3 +7,4 @@
 #include "covey/density.hpp"
 #include "covey/kmeans.hpp"
 #include "covey/metrics.hpp"
+#include "covey/online_vq.hpp"
