@@ -60,6 +60,7 @@ TEST_CASE("Agreement equals its definition, for small and large tables") {
   CHECK(rand == Approx(expected.rand_index).epsilon(1e-14));
   CHECK(adjusted == Approx(expected.adjusted_rand_index).epsilon(1e-14).margin(1e-15));
   CHECK(information == Approx(expected.normalized_mutual_info).epsilon(1e-14).margin(1e-15));
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): the swap is the point
   CHECK(agreement(second, first) == agreement(first, second));
 }
 
@@ -83,12 +84,12 @@ TEST_CASE("Agreement takes the extreme values of a type") {
 }
 
 TEST_CASE("Agreement of half a million clusters needs no square table") {
-  Labels singletons(500000);
-  std::iota(singletons.begin(), singletons.end(), 0);
-  Labels pairs = singletons;
-  for (Label& label : pairs) label /= 2;
+  Labels first(500000);
+  std::iota(first.begin(), first.end(), 0);
+  Labels second = first;
+  for (Label& label : second) label /= 2;
   const double entropies[] = {std::log(500000.0), std::log(250000.0)};
-  CHECK(normalized_mutual_info(singletons, pairs) ==
+  CHECK(normalized_mutual_info(first, second) ==
         Approx(2 * entropies[1] / (entropies[0] + entropies[1])).epsilon(1e-14));
 }
 

@@ -31,7 +31,7 @@ class Members {
   }
 
   /// The rows of all clusters, one cluster after another.
-  [[nodiscard]] std::span<const Index> all() const { return {&rows_[0], &rows_[rows_.size()]}; }
+  [[nodiscard]] std::span<const Index> all() const { return {rows_.data(), &rows_[rows_.size()]}; }
 
  private:
   std::vector<Index> starts_;

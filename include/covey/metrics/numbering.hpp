@@ -26,11 +26,11 @@ class Numbering {
   Numbering(std::span<const L> labels, int threads) : labels_(labels) {
     const Extremes extremes = find_extremes(threads);
     least_ = extremes.least;
-    is_hashed_ = offset(extremes.greatest) >= 2 * labels.size();
+    is_hashed_ = offset(extremes.greatest, least_) >= 2 * labels.size();
     if (is_hashed_) {
       number_by_hash();
     } else {
-      number_by_offset(offset(extremes.greatest) + 1, threads);
+      number_by_offset(offset(extremes.greatest, least_) + 1, threads);
     }
   }
 
@@ -46,8 +46,8 @@ class Numbering {
       for (const L label : labels) *numbers++ = table_[hashed_place(label)];
       return;
     }
-    const auto least = static_cast<std::uint64_t>(least_);  // a store might alias the member
-    for (const L label : labels) *numbers++ = table_[static_cast<std::uint64_t>(label) - least];
+    const L least = least_;  // a store might alias the member
+    for (const L label : labels) *numbers++ = table_[offset(label, least)];
   }
 
   [[nodiscard]] Labels encode(int threads) const {
@@ -69,8 +69,8 @@ class Numbering {
   };
 
   /// Unsigned arithmetic is right even where the difference overflows `L`.
-  [[nodiscard]] std::uint64_t offset(L label) const {
-    return static_cast<std::uint64_t>(label) - static_cast<std::uint64_t>(least_);
+  static std::uint64_t offset(L label, L least) {
+    return static_cast<std::uint64_t>(label) - static_cast<std::uint64_t>(least);
   }
 
   [[nodiscard]] Extremes find_extremes(int threads) const {
@@ -96,10 +96,10 @@ class Numbering {
     table_.assign(places, vacant);
     parallel_blocks(std::ssize(labels_), block_rows, threads, [&](Range range, int) {
       Label* const table = table_.data();
-      const auto least = static_cast<std::uint64_t>(least_);
+      const L least = least_;
       for (const L label : labels_.subspan(range.first, range.size())) {
         // Looking first keeps the cache line shared among the workers.
-        const std::atomic_ref entry(table[static_cast<std::uint64_t>(label) - least]);
+        const std::atomic_ref entry(table[offset(label, least)]);
         if (entry.load(std::memory_order_relaxed) == vacant) [[unlikely]] {
           entry.store(0, std::memory_order_relaxed);
         }

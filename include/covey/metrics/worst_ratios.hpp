@@ -33,7 +33,7 @@ class WorstRatios {
         residuals_(residuals),
         spreads_(spreads),
         frame_(means.points(), means.magnitudes().largest),
-        tree_(means, frame_, std::clamp<Index>(4 * means.cols(), 32, KdTree::max_leaf_size)),
+        tree_(means, frame_, std::clamp<Index>(16 * means.cols(), 32, KdTree::max_leaf_size)),
         bounds_(tree_.node_limit()) {
     find_bounds(KdTree::root);
   }
@@ -48,7 +48,7 @@ class WorstRatios {
         const Index cluster = tree_.points().ids[position];
         frame_.map_point(means_.row(cluster), mapped.data());
         Search search = {cluster, mapped.data(), residual_length(cluster)};
-        visit(KdTree::root, search);
+        visit(KdTree::root, HUGE_VALF, search);
         if (search.worst == infinity) {
           is_infinite = true;
         } else {
@@ -109,24 +109,30 @@ class WorstRatios {
     return sum;
   }
 
-  [[nodiscard]] bool may_be_worse(KdTree::Node node, float squared_gap,
-                                  const Search& search) const {
+  /// What the tree may measure, at most, to a cluster in the node that gives a greater ratio.
+  [[nodiscard]] float limit_for(KdTree::Node node, const Search& search) const {
     // Without any spread, only a mean that coincides can matter.
     const double spreads = spreads_[search.cluster] + bounds_[node].spread;
     const double reach =
         (spreads > 0 ? spreads / search.worst : 0) + search.residual + bounds_[node].residual;
-    return squared_gap <= tree_.most_measured(node, frame_.length_above(reach * reach));
+    return tree_.most_measured(node, frame_.length_above(reach * reach));
   }
 
-  void visit(KdTree::Node node, Search& search) const {
+  void visit_leaf(simd::Columns leaf, float limit, Search& search) const {
+    float measured[KdTree::max_leaf_size + 16];
+    means_.kernels().lists.measure(leaf, search.mapped, measured);
+    for (Index i = 0; i < leaf.count; ++i) {
+      const Index other = leaf.ids[i];
+      if (measured[i] > limit || other == search.cluster) continue;
+      const double gap = std::sqrt(squared_gap(search.cluster, other));
+      const double spreads = spreads_[search.cluster] + spreads_[other];
+      search.worst = std::max(search.worst, gap > 0 ? spreads / gap : infinity);
+    }
+  }
+
+  void visit(KdTree::Node node, float limit, Search& search) const {
     if (tree_.is_leaf(node)) {
-      const simd::Columns leaf = tree_.points(node);
-      for (const Index other : std::span(leaf.ids, leaf.count)) {
-        if (other == search.cluster) continue;
-        const double gap = std::sqrt(squared_gap(search.cluster, other));
-        const double spreads = spreads_[search.cluster] + spreads_[other];
-        search.worst = std::max(search.worst, gap > 0 ? spreads / gap : infinity);
-      }
+      visit_leaf(tree_.points(node), limit, search);
       return;
     }
     const auto children = tree_.children(node);
@@ -134,7 +140,8 @@ class WorstRatios {
                           tree_.squared_gap(children[1], search.mapped)};
     const int nearer = gaps[1] < gaps[0] ? 1 : 0;
     for (const int side : {nearer, 1 - nearer}) {
-      if (may_be_worse(children[side], gaps[side], search)) visit(children[side], search);
+      const float child_limit = limit_for(children[side], search);
+      if (gaps[side] <= child_limit) visit(children[side], child_limit, search);
     }
   }
 
