@@ -42,6 +42,13 @@ TEST_CASE("Refilling picks the same rows on any threads") {
   }
 }
 
+TEST_CASE("No tolerance ends a fit on the assignment that empties a cluster") {
+  // The means are 4, 10 and 16, and then the outer two take both rows of the middle one.
+  const auto fit =
+      cpu_subject().fit_from({.tolerance = 1e9}, on_a_line({0, 10, 20}), on_a_line({4, 6, 14, 16}));
+  CHECK(clusters_in_use(fit) == 3);
+}
+
 TEST_CASE("No tolerance ends a fit while a cluster awaits a refill") {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     const auto points = make_points<double>(Layout::heavy_tails, 60, 2, seed);

@@ -1,5 +1,7 @@
 // The kernels at AVX-512's width, so that processors without it still test that shape of them.
 
+#include "support/kmeans/generic_512.hpp"
+
 #include "covey/simd/target.hpp"
 
 namespace covey::simd::generic_512 {

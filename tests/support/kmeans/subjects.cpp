@@ -1,6 +1,7 @@
 #include "support/kmeans/subjects.hpp"
 
 #include "covey/backend/eigen.hpp"
+#include "support/kmeans/generic_512.hpp"
 
 namespace covey::test {
 

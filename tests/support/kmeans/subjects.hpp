@@ -18,9 +18,6 @@ struct KernelSet {
   const simd::Kernels* kernels;
 };
 
-/// The 512-bit kernels on the compiler's generic vectors, which any processor can run.
-const simd::Kernels& generic_512_kernels();
-
 /// The kernels of each instruction set that this processor has, and the generic 512-bit ones.
 std::vector<KernelSet> kernel_sets();
 
