@@ -22,7 +22,10 @@ class NearestSearch {
     index_ = &index;
     min_points_ = min_points;
     max_length_ = max_length;
-    for (Candidates& list : lists_) list.count = 0, list.narrow_at = min_points;
+    for (Candidates& list : lists_) {
+      list.count = 0;
+      list.narrow_at = min_points;
+    }
     search_.start(index, leaf, max_length);
     search_.run([](Node) { return ~LeafMask{0}; },
                 [&](Node other, LeafMask queries) {
@@ -80,7 +83,8 @@ class NearestSearch {
   /// Shrinks a query's radius to its `min_points` nearest candidates, and drops those outside it.
   void narrow(int query) {
     Candidates& list = lists_[query];
-    search_.shrink(query, search_.radius_above(ranked(list)));
+    const float cut = index_->kernels().cut_at_rank(list.measured.data(), list.count, min_points_);
+    search_.shrink(query, search_.radius_above(cut));
     const float limit = search_.limit(query);
     Index kept = 0;
     for (Index i = 0; i < list.count; ++i) {
@@ -91,15 +95,6 @@ class NearestSearch {
     }
     list.count = kept;
     list.narrow_at = kept + kept / 2 + 2;
-  }
-
-  float ranked(const Candidates& list) {
-    if (list.count <= 2 * leaf_capacity) {
-      return index_->kernels().ranked(list.measured.data(), list.count, min_points_);
-    }
-    scratch_.assign(list.measured.begin(), list.measured.begin() + list.count);
-    std::nth_element(scratch_.begin(), scratch_.begin() + min_points_ - 1, scratch_.end());
-    return scratch_[min_points_ - 1];
   }
 
   double core_length(std::span<Neighbor> exact, const Sites<T>& sites) const {
@@ -123,7 +118,7 @@ class NearestSearch {
   Index min_points_ = 0;
   double max_length_ = 0;
   Candidates lists_[leaf_capacity];
-  std::vector<float> scratch_;
+
   Buffer<Neighbor> exact_;
 };
 
@@ -136,7 +131,7 @@ class CoreNeighborhoods {
   CoreNeighborhoods(const Dataset<T>& data, Index min_points, double max_length,
                     bool keep_neighbors = true)
       : sites_(data),
-        index_(sites_.distinct()),
+        index_(sites_.distinct(), ExactLengths::many),
         max_length_(max_length),
         cores_(index_.size()),
         neighbors_(index_.size()),

@@ -3,17 +3,16 @@
 // DBSCAN (Ester, Kriegel, Sander and Xu, 1996) without stored neighbourhoods.
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
-#include <span>
+#include <type_traits>
 #include <vector>
 
 #include "covey/density/border_labels.hpp"
+#include "covey/density/census.hpp"
 #include "covey/density/core_links.hpp"
 #include "covey/density/embedding.hpp"
 #include "covey/density/leaf_search.hpp"
 #include "covey/density/options.hpp"
-#include "covey/density/weight_tally.hpp"
 
 namespace covey {
 
@@ -37,64 +36,6 @@ struct DensityClustering {
 };
 
 namespace detail {
-
-/// What counting each point's neighbours, until there are enough, finds out.
-struct Census {
-  Buffer<LeafMask> cores;      ///< by leaf
-  Buffer<LeafMask> borders;    ///< by leaf: the other points that have a neighbour
-  Buffer<LeafMask> neighbors;  ///< by position: those in the point's own leaf
-};
-
-template <Scalar T>
-void count_leaf(const LeafIndex<T>& index, Node leaf, Index min_points, LeafSearch<T>& search,
-                std::vector<WeightTally>& tallies, Census& census) {
-  const bool weighted = !index.data().weights().empty();
-  if (weighted) tallies.assign(index.count(leaf), {});
-  Index counts[leaf_capacity] = {};
-  LeafMask sparse = search.queries();
-  const auto still_sparse = [&](Node node) -> LeafMask {
-    if (sparse == 0 || weighted || !search.covers(node)) return sparse;
-    for (const int query : EachOf(sparse)) {
-      counts[query] += index.count(node);
-      if (counts[query] >= min_points) sparse &= ~only(query);
-    }
-    return 0;
-  };
-  search.run(still_sparse, [&](Node other, LeafMask queries) {
-    for (const int query : EachOf(queries)) {
-      const LeafMask found = search.within(query, other);
-      if (other == leaf) census.neighbors[search.position(query)] = found;
-      counts[query] += std::popcount(found);
-      bool dense = counts[query] >= min_points;
-      if (weighted) {
-        for (const int target : EachOf(found)) {
-          tallies[query].add(index.data().weight(index.row(index.first(other) + target)));
-        }
-        dense = tallies[query].reaches(min_points);
-      }
-      sparse &= ~(LeafMask{dense} << query);
-    }
-  });
-  census.cores[leaf] = search.queries() & ~sparse;
-  census.borders[leaf] = 0;
-  for (const int query : EachOf(sparse)) {
-    census.borders[leaf] |= counts[query] > 1 ? only(query) : 0;
-  }
-}
-
-template <Scalar T>
-Census take_census(const LeafIndex<T>& index, double length, Index min_points) {
-  const Index nodes = index.tree().node_limit();
-  Census census = {Buffer<LeafMask>(nodes), Buffer<LeafMask>(nodes),
-                   Buffer<LeafMask>(index.size())};
-  PerWorker<LeafSearch<T>> searches(index.data().threads());
-  PerWorker<std::vector<WeightTally>> tallies(index.data().threads());
-  index.for_each_leaf([&](Node leaf, int worker) {
-    searches[worker].start(index, leaf, length);
-    count_leaf(index, leaf, min_points, searches[worker], tallies[worker], census);
-  });
-  return census;
-}
 
 /// Labels the cores by position, numbering the clusters by their lowest row, and returns how many
 /// there are. Other points become `noise`.
@@ -133,14 +74,23 @@ Index label_cores(const LeafIndex<T>& index, CoreLinks<T> links, Buffer<Label>& 
   return std::ssize(roots);
 }
 
+/// Gives each contact's point the lowest label of its neighbours, while only cores have labels.
+inline void label_contacts(std::vector<Contact>& contacts, Buffer<Label>& labels) {
+  std::erase_if(contacts, [&](Contact contact) { return labels[contact.neighbor] == noise; });
+  for (const auto [point, core] : contacts) {
+    labels[point] = labels[point] == noise ? labels[core] : std::min(labels[point], labels[core]);
+  }
+}
+
 template <Scalar T>
 DensityClustering dbscan_in(const Dataset<T>& space, const DbscanOptions& options) {
   const double length = options.metric.length_within(options.eps);
-  const LeafIndex<T> index(space);
+  const LeafIndex<T> index(space, ExactLengths::few);
   Census census = take_census(index, length, options.min_points);
   Buffer<Label> labels(index.size());
   const Index clusters =
       label_cores(index, {index, length, census.cores, std::move(census.neighbors)}, labels);
+  label_contacts(census.contacts, labels);
   label_borders(index, length, census.cores, census.borders, labels);
 
   DensityClustering result = {Labels(index.size()), std::vector<std::uint8_t>(index.size(), 1),
@@ -160,7 +110,7 @@ DensityClustering dbscan_in(const Dataset<T>& space, const DbscanOptions& option
 /// Labels the rows of `space` that follow the cores, whose labels are given.
 template <Scalar T>
 Labels predict_in(const Dataset<T>& space, const Labels& core_labels, double length) {
-  const LeafIndex<T> index(space);
+  const LeafIndex<T> index(space, ExactLengths::few);
   const Index known = std::ssize(core_labels);
   Buffer<LeafMask> cores(index.tree().node_limit(), 0);
   Buffer<LeafMask> askers(index.tree().node_limit(), 0);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "covey/backend/concept.hpp"
+#include "covey/core/prefetch.hpp"
 #include "covey/density/leaf_search.hpp"
 
 namespace covey {
@@ -39,7 +40,7 @@ template <Scalar T>
 class CpuGraphBuilder {
  public:
   CpuGraphBuilder(const Dataset<T>& data, double max_length)
-      : index_(data), max_length_(max_length), searches_(data.threads()) {}
+      : index_(data, ExactLengths::many), max_length_(max_length), searches_(data.threads()) {}
 
   void count(std::span<Index> degrees) {
     index_.for_each_leaf([&](Node leaf, int worker) {
@@ -72,9 +73,12 @@ class CpuGraphBuilder {
       // The lists hold positions until they are measured and sorted.
       Index ends[leaf_capacity];
       for (const int query : EachOf(search.queries())) {
-        ends[query] = offsets[index_.row(search.position(query))];
-        __builtin_prefetch(neighbors.data() + ends[query], 1);
-        __builtin_prefetch(lengths.data() + ends[query], 1);
+        const Index row = index_.row(search.position(query));
+        ends[query] = offsets[row];
+        const Index ahead = std::min(offsets[row + 1] - offsets[row], leaf_capacity);
+        if (ahead == 0) continue;
+        prefetch(&neighbors[ends[query]], ahead);
+        prefetch(&lengths[ends[query]], ahead);
       }
       const auto append = [&](Node other, LeafMask queries) {
         for (const int query : EachOf(queries)) {

@@ -19,18 +19,25 @@ using Node = KdTree::Node;
 /// A point's place in a kd-tree's order.
 using Position = std::int32_t;
 
+/// How many exact lengths an index will be asked for. Many repay a copy of short rows in its order.
+enum class ExactLengths { few, many };
+
 /// A dataset indexed for searches among its own rows: a kd-tree whose leaves fit a `LeafMask`, and
 /// in many dimensions those leaves as int16 tiles. Any number of threads may read it at once.
 template <Scalar T>
 class LeafIndex {
  public:
-  explicit LeafIndex(const Dataset<T>& data)
+  LeafIndex(const Dataset<T>& data, ExactLengths exact_lengths)
       : data_(data),
         kernels_(simd::leaf_kernels_for(data.kernels())),
         frame_(data.points(), data.magnitudes().largest),
         tree_(data, frame_, leaf_capacity) {
     list_leaves(KdTree::root);
-    if (data.cols() > most_list_columns) tiles_.emplace(data, frame_, tree_, leaves_);
+    if (data.cols() > most_list_columns) {
+      tiles_.emplace(data, frame_, tree_, leaves_);
+    } else if (exact_lengths == ExactLengths::many) {
+      copy_rows();
+    }
   }
 
   LeafIndex(const LeafIndex&) = delete;
@@ -55,7 +62,7 @@ class LeafIndex {
 
   /// The exact length between two points.
   [[nodiscard]] double length(Position a, Position b) const {
-    return std::sqrt(data_.distance(data_.row(row(a)), data_.row(row(b))));
+    return std::sqrt(data_.distance(values(a), values(b)));
   }
 
   /// A radius in the screens' frame that covers an exact length, by a factor of 1 + 2^-20.
@@ -80,6 +87,22 @@ class LeafIndex {
   /// Up to here, differences in float cost less than products in int16 with their conversion.
   static constexpr Index most_list_columns = 12;
 
+  [[nodiscard]] const T* values(Position position) const {
+    return copy_.size() > 0 ? &copy_[position * data_.cols()] : data_.row(row(position));
+  }
+
+  void copy_rows() {
+    const Index cols = data_.cols();
+    copy_ = Buffer<T>(size() * cols);
+    for_each_leaf([&](Node leaf, int) {
+      const simd::Columns points = tree_.points(leaf);
+      T* to = &copy_[first(leaf) * cols];
+      for (Index col = 0; col < cols; ++col) {
+        for (Index i = 0; i < points.count; ++i) to[i * cols + col] = data_.row(points.ids[i])[col];
+      }
+    });
+  }
+
   void list_leaves(Node node) {
     if (tree_.is_leaf(node)) return leaves_.push_back(node);
     for (const Node child : tree_.children(node)) list_leaves(child);
@@ -91,6 +114,7 @@ class LeafIndex {
   KdTree tree_;
   std::vector<Node> leaves_;
   std::optional<LeafTiles<T>> tiles_;
+  Buffer<T> copy_;
 };
 
 }  // namespace covey::detail

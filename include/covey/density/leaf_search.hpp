@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <vector>
+#include <utility>
 
 #include "covey/density/leaf_index.hpp"
 #include "covey/density/leaf_mask.hpp"
@@ -21,6 +22,7 @@ class LeafSearch {
     index_ = &index;
     leaf_ = leaf;
     length_ = length;
+    nearest_first_ = std::isinf(length);
     queries_ = index.tree().points(leaf);
     centre_.make_room(queries_.dims);
     const auto [low, high] = index.tree().box(leaf);
@@ -47,6 +49,7 @@ class LeafSearch {
 
   /// Lowers a query's radius, in the screens' frame. After this, `within` is not for that query.
   void shrink(int query, float radius) {
+    nearest_first_ = true;
     box_limits_[query] = std::min(box_limits_[query], box_error_.most_measured(radius));
     limits_.maybe[query] = std::min(limits_.maybe[query], screen_error_.most_measured(radius));
   }
@@ -131,20 +134,28 @@ class LeafSearch {
     const KdTree& tree = index_->tree();
     chosen &= wanted(node);
     if (chosen == 0) return;
-    // In many dimensions a box costs as much as a dozen targets, and seldom rules out a small node.
-    if (index_->tiles() == nullptr ||
-        index_->count(node) > std::min<Index>(256, 4 * queries_.dims)) {
-      chosen &= index_->kernels().near_box(queries_, box_limits_, tree.box(node));
+    const bool use_boxes = index_->count(node) > least_boxed_;
+    if (use_boxes) {
+      const LeafMask near = index_->kernels().near_box(queries_, box_limits_, tree.box(node));
+      if (index_->tiles() != nullptr) judge_boxes(chosen, chosen & near);
+      chosen &= near;
       if (chosen == 0) return;
     }
     if (tree.is_leaf(node)) return screen(node, chosen, visit);
     auto [nearer, further] = tree.children(node);
-    if ((index_->tiles() == nullptr || index_->count(node) > 256) &&
+    if (use_boxes && nearest_first_ &&
         tree.squared_gap(further, centre_.data()) < tree.squared_gap(nearer, centre_.data())) {
       std::swap(nearer, further);
     }
     descend(nearer, chosen, wanted, visit);
     descend(further, chosen, wanted, visit);
+  }
+
+  /// In many dimensions a box costs as much as a sixth of a leaf, and may rule out nothing. So the
+  /// smaller nodes go untested while under one test in six is of use.
+  void judge_boxes(LeafMask before, LeafMask after) {
+    const bool useful = 4 * std::popcount(after) <= 3 * std::popcount(before);
+    least_boxed_ = useful ? least_boxed_ / 2 : std::min<Index>(least_boxed_ * 9 / 8 + 1, 2048);
   }
 
   template <class Visit>
@@ -169,6 +180,8 @@ class LeafSearch {
   simd::QuantizedRows rows_;
   Error box_error_;
   Error screen_error_;
+  bool nearest_first_;  ///< the order matters only once radii shrink
+  Index least_boxed_ = 0;
 };
 
 }  // namespace covey::detail

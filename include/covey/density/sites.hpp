@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/random.hpp"

@@ -45,9 +45,9 @@ struct LeafKernels {
   /// Which of a leaf's `count` values equal `value`.
   LeafMask (*equal_to)(const std::int32_t* values, Index count, std::int32_t value);
 
-  /// The `rank`-th least of `count` values, from 1, in time `count * count / lanes`. Reads whole
-  /// vectors.
-  float (*ranked)(const float* values, Index count, Index rank);
+  /// A limit that takes in the `rank` least of `count` values, and beyond them only ties and
+  /// negative ones. Reads whole vectors.
+  float (*cut_at_rank)(const float* values, Index count, Index rank);
 };
 
 }  // namespace covey::simd

@@ -80,12 +80,16 @@ COVEY_INLINE LeafMask screen_tiles_of(const QuantizedRows& queries, RowList list
                     distances[tile / step]);
     }
     for (Index i = 0; i < batch.count; ++i) {
+      auto least = broadcast<Floats>(infinity);
       Floats squares[Count * tile_vectors];
       COVEY_UNROLL
       for (Index v = 0; v < Count * tile_vectors; ++v) {
         const Index tile = v / tile_vectors;
         squares[v] = distances[tile / step][tile % step][i][v % tile_vectors];
+        least = min(least, squares[v]);
       }
+      // In many dimensions nearly every query misses.
+      if (at_most(least, broadcast<Floats>(limits.maybe[batch.rows[i]])) == 0) continue;
       found |= record(squares, present, batch.rows[i], limits, hits);
     }
   }
@@ -123,8 +127,8 @@ inline LeafMask equal_to(const std::int32_t* values, Index count, std::int32_t v
   return equal & first_members(count);
 }
 
-// It is the greatest value that fewer than `rank` others are below. Counting takes no branches.
-inline float ranked(const float* values, Index count, Index rank) {
+/// The greatest value that fewer than `rank` others are below. It is quadratic, but has no branch.
+COVEY_INLINE float rank_by_counting(const float* values, Index count, Index rank) {
   auto greatest = broadcast<Floats>(-infinity);
   for (Index first = 0; first < count; first += lanes) {
     const auto own = load<Floats>(values + first);
@@ -137,6 +141,33 @@ inline float ranked(const float* values, Index count, Index rank) {
   return reduce<Reduction::greatest>(greatest);
 }
 
-inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles, equal_to, ranked};
+/// Bisects the bits of the non-negative floats, which order as they do.
+COVEY_INLINE float rank_by_bisection(const float* values, Index count, Index rank) {
+  std::int32_t low = 0;
+  auto high = as<std::int32_t>(infinity);
+  while (low < high) {
+    const std::int32_t middle = low + (high - low) / 2;
+    const auto limit = as<Floats>(broadcast<Ints>(middle));
+    Index within = 0;
+    Index first = 0;
+    for (; first + lanes < count; first += lanes) {
+      within += __builtin_popcount(at_most(load<Floats>(values + first), limit));
+    }
+    within += __builtin_popcount(at_most(load<Floats>(values + first), limit) &
+                                 first_bits(count - first));
+    if (within == rank) return as<float>(middle);
+    low = within < rank ? middle + 1 : low;
+    high = within < rank ? high : middle;
+  }
+  return as<float>(high);
+}
+
+inline float cut_at_rank(const float* values, Index count, Index rank) {
+  return count <= leaf_capacity ? rank_by_counting(values, count, rank)
+                                : rank_by_bisection(values, count, rank);
+}
+
+inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles, equal_to,
+                                        cut_at_rank};
 
 }  // namespace leaves
