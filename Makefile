@@ -26,7 +26,8 @@ bench:
 	@$(require) libbenchmark-dev libnanoflann-dev python3-venv wordnet-base
 	$(call build,bench)
 	@cmake/require-python-packages.sh build/peers bench/compare/requirements.txt
-	PYTHONPATH=bench build/peers/bin/python -m compare --rows='$(value ROWS)' $(OPTIONS)
+	@test -d build/r || ! command -v micromamba >/dev/null || micromamba create -qy -p build/r -c conda-forge r-dbscan
+	PATH="$(CURDIR)/build/r/bin:$$PATH" PYTHONPATH=bench build/peers/bin/python -m compare --rows='$(value ROWS)' $(OPTIONS)
 
 install:
 	@$(require)

@@ -19,6 +19,7 @@ void register_benchmarks(const std::filesystem::path& folder) {
   detail::require(list.is_open(), folder.string(), " has no benchmarks.txt: run `make bench`");
 
   Calls calls = fit_calls();
+  calls.merge(density_calls());
   calls.merge(metric_calls());
   calls.merge(query_calls());
   calls.emplace("nanoflann", nanoflann_lloyd);

@@ -32,6 +32,7 @@ struct Workload {
 /// Benchmarks by the names that compare/rows.py gives them.
 using Calls = std::map<std::string, std::function<void(benchmark::State&, const Workload&)>>;
 
+Calls density_calls();
 Calls fit_calls();
 Calls metric_calls();
 Calls query_calls();

@@ -9,10 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .chart import chart
+from .density_peers import has_r_dbscan
 from .generators import MissingDataError
 from .race import Race
 from .results import Results, describe_machine, describe_peers
-from .rows import COVEY, ONEDAL, ROWS, Row
+from .rows import COVEY, ONEDAL, R_DBSCAN, ROWS, Row
 from .suite import FMA_PEAK, Suite
 from .tables import duration, report
 
@@ -61,6 +62,9 @@ def time_rows(rows: list[Row], suite: Suite, results: Results, reuse_peers: bool
             peers = [peer for peer in row.peers if peer not in stored]
             if ONEDAL in peers and not find_spec("sklearnex"):  # It exists only for x86-64.
                 peers.remove(ONEDAL)
+            if R_DBSCAN in peers and not has_r_dbscan():
+                print(f"{row.name} has no peer: it needs Rscript with the package dbscan")
+                peers.remove(R_DBSCAN)
             results.rows[row.name] = stored | race.run(row, [COVEY, *row.algorithms, *peers])
             ratio = results.ratio(row)
             progress = f"{row.name}: {duration(results.rows[row.name][COVEY])}"

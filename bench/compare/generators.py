@@ -58,6 +58,12 @@ def blobs(random: Generator, rows: int, cols: int, groups: int, reach: float = 1
     return scatter(random, np.float32(1.5) * normal(random, rows, cols), centres)
 
 
+def gaussians(random: Generator, rows: int, cols: int) -> Floats:
+    """Twenty unit normal groups with centres uniform in [0, 50], after Melo et al. (2016)."""
+    centres = random.uniform(0, 50, (20, cols)).astype(np.float32)
+    return scatter(random, normal(random, rows, cols), centres)
+
+
 def heavy_tails(random: Generator, rows: int, cols: int, groups: int) -> Floats:
     """Groups of Student's t with two degrees of freedom, whose variance is infinite."""
     noise = random.standard_t(2, (rows, cols)).astype(np.float32)

@@ -11,7 +11,15 @@ from pathlib import Path
 from .rows import COVEY, SUPER_8_BIT, Row
 from .sample import Sample
 
-PEER_PACKAGES = ("scikit-learn", "scikit-learn-intelex", "faiss-cpu", "superkmeans")
+PEER_PACKAGES = (
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "faiss-cpu",
+    "superkmeans",
+    "dbscan",
+    "fast-hdbscan",
+    "quitefastmst",
+)
 VECTOR_FLAGS = ("avx2", "avx512f", "avx512_vnni")
 
 

@@ -5,7 +5,7 @@ A new call needs a function of the same name in the C++ suite and in peers.py, a
 
 from dataclasses import dataclass
 
-from .workloads import WORKLOADS, Workload
+from .workloads import MELO_SIZES, WORKLOADS, Workload
 
 COVEY = "covey"
 LLOYD = "scikit-learn"
@@ -15,6 +15,10 @@ FAISS = "Faiss"
 SUPER = "SuperKMeans"
 SUPER_8_BIT = "SuperKMeans 8-bit"  # Approximate: it is shown, but never counts as the fastest.
 NANOFLANN = "nanoflann"
+DBSCAN = "dbscan"
+R_DBSCAN = "R dbscan"
+FAST_HDBSCAN = "fast-hdbscan"
+QUITEFASTMST = "quitefastmst"
 FLOAT_PEERS = (LLOYD, ELKAN, ONEDAL, FAISS, SUPER, SUPER_8_BIT)
 
 
@@ -97,6 +101,31 @@ SECTIONS = {
         other("silhouette", "mnist-20k", 3),
         other("adjusted_rand_index", "labelings", 20),
         other("normalized_mutual_info", "labelings", 20),
+    ],
+    "Density clustering": [
+        # oneDAL compares every pair, so it is left out where that takes minutes.
+        Row("dbscan", WORKLOADS["gaussians-700k"], (DBSCAN, LLOYD), 2),
+        *(Row("dbscan", WORKLOADS[name], (DBSCAN, LLOYD), 2) for name in ("cities", "kinect")),
+        *(
+            Row("dbscan", WORKLOADS[name], (LLOYD, ONEDAL), 2)
+            for name in ("blobs-32d", "normal-32d", "sift")
+        ),
+        Row("dbscan", WORKLOADS["gaussians-10m"], (), None),
+        Row("optics", WORKLOADS["gaussians-700k"], (R_DBSCAN,), 6),
+        Row("optics_unlimited", WORKLOADS["gaussians-100k"], (R_DBSCAN,), 20),
+        *(
+            Row(call, WORKLOADS[name], (peer,), target)
+            for call, peer, target in (
+                ("hdbscan", FAST_HDBSCAN, 3),
+                ("spanning_tree", QUITEFASTMST, 1.2),
+            )
+            for name in ("gaussians-250k", "gaussians-5d")
+        ),
+    ],
+    "G-OPTICS: the graph, and the ordering from it": [
+        Row(call, WORKLOADS[f"gaussians-{size}k"], (), None)
+        for size in MELO_SIZES
+        for call in ("graph", "graph_ordering")
     ],
 }
 ROWS = [row for rows in SECTIONS.values() for row in rows]

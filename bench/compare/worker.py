@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_info
 
+from .density_peers import DENSITY_CALLS, WARM_UPS
 from .peers import CALLS, Array, Problem
 from .rows import FAISS
 from .sample import MINIMUM_SECONDS, Sample
@@ -47,11 +48,17 @@ def sse(points: Array, centroids: Array, weights: Array | None) -> float:
 
 def measure(peer: str, call: str, name: str, folder: Path, iterations: int, score: bool) -> Sample:
     """Times a call as Google Benchmark does: a quick first run only warms up for the repeats."""
-    problem = load(WORKLOADS[name], folder, iterations)
-    run = CALLS[call](peer, problem)
+    workload = WORKLOADS[name]
+    problem = load(workload, folder, iterations)
+    if call in DENSITY_CALLS and workload.neighborhood:
+        run = DENSITY_CALLS[call](peer, problem.points, *workload.neighborhood)
+    else:
+        run = CALLS[call](peer, problem)
     began = time.perf_counter()
     result = run()
     seconds = time.perf_counter() - began
+    if isinstance(result, Sample):  # The peer has timed itself.
+        return result
     if seconds < MINIMUM_SECONDS:
         began, repeats = time.perf_counter(), 0
         while (elapsed := time.perf_counter() - began) < MINIMUM_SECONDS:
@@ -79,7 +86,10 @@ def warm_up(peer: str) -> list[str]:
         for library in blas_libraries():
             os.environ["OPENBLAS_CORETYPE"] = library["architecture"]
     points = np.random.default_rng(0).random((4096, 32), np.float32)
-    CALLS["fit_from"](peer, Problem(points, points[:16].copy(), points[:, 0], None, 2))()
+    if peer in WARM_UPS:
+        WARM_UPS[peer](peer, points[:, :2].copy(), 0.01, 4)()
+    else:
+        CALLS["fit_from"](peer, Problem(points, points[:16].copy(), points[:, 0], None, 2))()
     return [f"{library['version']} {library['architecture']}" for library in blas_libraries()]
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class Workload:
     generate: Callable[[Generator, int, int], Floats]
     labels: str | None = None  # The file of true classes, among the real data sets.
     start_at_first_rows: bool = False  # Otherwise the start is random rows.
+    neighborhood: tuple[float, int] | None = None  # eps and min_points, for the density calls.
 
     @property
     def shape(self) -> str:
@@ -32,6 +33,8 @@ class Workload:
         return folder / (f"{self.name}-{part}.npy" if part else f"{self.name}.npy")
 
     def cache(self, folder: Path) -> None:
+        if self.neighborhood:
+            np.save(self.file(folder, "neighborhood"), self.neighborhood)
         if self.file(folder).exists():
             return
         print(f"Generating {self.name}", flush=True)
@@ -68,6 +71,12 @@ def mnist(name: str, rows: int) -> Workload:
     )
 
 
+def gaussians(name: str, rows: int, cols: int, eps: float, min_points: int) -> Workload:
+    return Workload(name, rows, cols, 20, generators.gaussians, neighborhood=(eps, min_points))
+
+
+MELO_SIZES = (5, 25, 100, 250, 500, 700)  # Thousands of rows.
+
 _WORKLOADS = [
     # The twelve synthetic sets of Wolff (2022), table 4.1.
     blobs("blobs-1", 10_240, 8, 8),
@@ -101,8 +110,13 @@ _WORKLOADS = [
     Workload("noise-200", 60_000, 200, 150, generators.uniform),
     Workload("heavy-tails", 200_000, 23, 90, partial(generators.heavy_tails, groups=90)),
     Workload("duplicates", 300_000, 19, 60, partial(generators.duplicates, distinct=3_000)),
-    Workload("sift", 10_000, 128, 100, stored("sift-10k.npy")),
-    Workload("cities", 144_563, 2, 1_000, stored("cities-latlon.npy")),
-    Workload("kinect", 241_407, 3, 200, stored("kinect.npy")),
+    Workload("sift", 10_000, 128, 100, stored("sift-10k.npy"), neighborhood=(250, 10)),
+    Workload("cities", 144_563, 2, 1_000, stored("cities-latlon.npy"), neighborhood=(0.3, 10)),
+    Workload("kinect", 241_407, 3, 200, stored("kinect.npy"), neighborhood=(0.01, 10)),
+    *(gaussians(f"gaussians-{size}k", size * 1_000, 2, 0.05, 4) for size in MELO_SIZES),
+    gaussians("gaussians-5d", 250_000, 5, 0.5, 10),
+    gaussians("gaussians-10m", 10_000_000, 3, 0.05, 10),
+    replace(blobs("blobs-32d", 50_000, 32, 20), neighborhood=(8.5, 10)),
+    Workload("normal-32d", 50_000, 32, 1, generators.normal, neighborhood=(4.8, 10)),
 ]
 WORKLOADS = {workload.name: workload for workload in _WORKLOADS}
