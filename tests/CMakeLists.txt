@@ -49,8 +49,11 @@ if(COVEY_BUILD_EXAMPLES)
   add_test(NAME examples/demo COMMAND covey_demo)
   add_test(NAME examples/mnist
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_mnist.sh $<TARGET_FILE:covey_mnist>)
+  add_test(NAME examples/kinect
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_kinect.sh $<TARGET_FILE:covey_kinect>)
   set_tests_properties(examples/demo PROPERTIES PASS_REGULAR_EXPRESSION "ARI +(1|0\\.9)")
-  set_tests_properties(examples/demo examples/mnist PROPERTIES LABELS examples SKIP_RETURN_CODE 77)
+  set_tests_properties(examples/demo examples/kinect examples/mnist
+    PROPERTIES LABELS examples SKIP_RETURN_CODE 77)
 endif()
 
 include(header_check.cmake)

@@ -103,7 +103,7 @@ SECTIONS = {
         other("normalized_mutual_info", "labelings", 20),
     ],
     "Density clustering": [
-        # oneDAL compares every pair, so it is left out where that takes minutes.
+        # oneDAL compares every pair, so it is far behind in few dimensions, and left out there.
         Row("dbscan", WORKLOADS["gaussians-700k"], (DBSCAN, LLOYD), 2),
         *(Row("dbscan", WORKLOADS[name], (DBSCAN, LLOYD), 2) for name in ("cities", "kinect")),
         *(
