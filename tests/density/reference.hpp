@@ -41,17 +41,25 @@ inline std::vector<double> reference_cores(const Distances& distances, Index min
   return cores;
 }
 
+inline std::vector<std::uint8_t> reference_is_core(const Distances& distances, double eps,
+                                                   Index min_points,
+                                                   const std::vector<double>& weights) {
+  std::vector<std::uint8_t> is_core;
+  for (Index row = 0; row < distances.rows(); ++row) {
+    Quad weight = 0;
+    for (Index other = 0; other < distances.rows(); ++other) {
+      if (distances(row, other) <= eps) weight += weights.empty() ? 1 : weights[other];
+    }
+    is_core.push_back(static_cast<double>(weight) >= static_cast<double>(min_points));
+  }
+  return is_core;
+}
+
 inline DensityClustering reference_dbscan(const Distances& distances, double eps, Index min_points,
                                           const std::vector<double>& weights = {}) {
   const Index rows = distances.rows();
-  DensityClustering result = {Labels(rows, noise), {}, 0, eps, {}};
-  for (Index row = 0; row < rows; ++row) {
-    Quad weight = 0;
-    for (Index other = 0; other < rows; ++other) {
-      if (distances(row, other) <= eps) weight += weights.empty() ? 1 : weights[other];
-    }
-    result.is_core.push_back(static_cast<double>(weight) >= static_cast<double>(min_points));
-  }
+  DensityClustering result = {
+      Labels(rows, noise), reference_is_core(distances, eps, min_points, weights), 0, eps, {}};
   for (Index start = 0; start < rows; ++start) {
     if (!result.is_core[start] || result.labels[start] != noise) continue;
     for (std::vector<Index> open = {start}; !open.empty();) {

@@ -7,32 +7,41 @@
 
 namespace covey::detail {
 
-/// Gives each of the `askers` the lowest label of the `cores` within `length`, or `noise`. The
-/// masks are by leaf, and `labels` is by position.
+/// Above every label.
+inline constexpr Label no_label = std::numeric_limits<Label>::max();
+
+/// By node, the lowest label of its cores.
 template <Scalar T>
-void label_borders(const LeafIndex<T>& index, double length, const Buffer<LeafMask>& cores,
-                   const Buffer<LeafMask>& askers, Buffer<Label>& labels) {
-  static constexpr Label none = std::numeric_limits<Label>::max();
+Buffer<Label> lowest_labels(const LeafIndex<T>& index, const Buffer<LeafMask>& cores,
+                            const Buffer<Label>& labels) {
   Buffer<Label> lowest(index.tree().node_limit());
   index.for_each_leaf([&](Node leaf, int) {
-    Label least = none;
+    Label least = no_label;
     for (const int core : EachOf(cores[leaf])) {
       least = std::min(least, labels[index.first(leaf) + core]);
     }
     lowest[leaf] = least;
   });
   index.fold(lowest, [](Label left, Label right) { return std::min(left, right); });
+  return lowest;
+}
 
+/// Gives each of the `askers` the lowest label of the `cores` within `length`, or `noise`. The
+/// masks are by leaf, and `labels` is by position.
+template <Scalar T>
+void label_borders(const LeafIndex<T>& index, double length, const Buffer<LeafMask>& cores,
+                   const Buffer<LeafMask>& askers, Buffer<Label>& labels) {
+  const Buffer<Label> lowest = lowest_labels(index, cores, labels);
   PerWorker<LeafSearch<T>> searches(index.data().threads());
   index.for_each_leaf([&](Node leaf, int worker) {
     if (askers[leaf] == 0) return;
     Label best[leaf_capacity];
-    std::fill_n(best, leaf_capacity, none);
+    std::fill_n(best, leaf_capacity, no_label);
     LeafMask labelled = 0;
     LeafSearch<T>& search = searches[worker];
     search.start(index, leaf, length);
     const auto could_improve = [&](Node node) {
-      LeafMask wanted = lowest[node] == none ? 0 : askers[leaf];
+      LeafMask wanted = lowest[node] == no_label ? 0 : askers[leaf];
       for (const int query : EachOf(labelled)) {
         wanted &= ~(best[query] <= lowest[node] ? only(query) : 0);
       }
@@ -48,7 +57,7 @@ void label_borders(const LeafIndex<T>& index, double length, const Buffer<LeafMa
       }
     });
     for (const int query : EachOf(askers[leaf])) {
-      labels[search.position(query)] = best[query] == none ? noise : best[query];
+      labels[search.position(query)] = best[query] == no_label ? noise : best[query];
     }
   });
 }

@@ -74,8 +74,8 @@ class XiExtraction {
       if (falls) {
         descents_.push_back({place, end, 0});
       } else {
-        for (auto down = descents_.rbegin(); down != descents_.rend(); ++down) {
-          add_cluster(*down, place, end, clusters);
+        for (Index i = std::ssize(descents_) - 1; i >= 0; --i) {
+          add_cluster(descents_[i], place, end, clusters);
         }
       }
       place = end;

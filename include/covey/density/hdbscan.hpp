@@ -35,7 +35,8 @@ struct DensityHierarchy {
 
 namespace detail {
 
-/// Sorts by weight and then by rows: into buckets between sampled weights, and those in parallel.
+/// Sorts by weight and then by rows: into as many buckets as edges, and then those in parallel. It
+/// is a template so that only its callers compile the sort.
 template <class Edge>
 void sort_edges(std::vector<Edge>& edges, int threads) {
   const auto precedes = [](const Edge& a, const Edge& b) {

@@ -44,7 +44,7 @@ class NeighborGraph {
     distances_ = detail::Buffer<double>(entries());
     const std::span<double> lengths(distances_.data(), entries());
     builder.fill(offsets(), std::span<std::int32_t>(neighbors_.data(), entries()), lengths);
-    if (metric_.kind() != Metric::Kind::euclidean) detail::to_distances(lengths, metric_);
+    detail::to_distances(lengths, metric_);
   }
 
   [[nodiscard]] Index rows() const { return std::ssize(offsets_) - 1; }

@@ -21,7 +21,7 @@ struct DbscanOptions {
 struct OpticsOptions {
   /// A row's core distance is the least radius that holds this many rows, itself included.
   Index min_points = 5;
-  /// Distances above this count as infinite. A limit saves a little time.
+  /// Distances above this count as infinite. It need not be set for the sake of time or memory.
   double max_eps = std::numeric_limits<double>::infinity();
   Metric metric = {};
   /// The most threads to use; 0 for OpenMP's default. Small problems use fewer.
@@ -46,7 +46,7 @@ struct HdbscanOptions {
   /// The fewest rows in a cluster: 2 or more.
   Index min_cluster_size = 5;
   /// A row's core distance is the least radius that holds this many rows, itself included. With 0,
-  /// it is `min_cluster_size`.
+  /// it is `min_cluster_size`, or the number of rows if that is less.
   Index min_points = 0;
   ClusterSelection selection = ClusterSelection::excess_of_mass;
   /// Lets the root of the condensed tree be selected, which puts every row in one cluster.

@@ -31,14 +31,13 @@ class SpanningForest {
   explicit SpanningForest(const CoreNeighborhoods<T>& near)
       : near_(near),
         index_(near.index()),
-        sets_(index_.size()),
+
         components_(index_.size()),
         node_components_(index_.tree().node_limit()),
         searched_(index_.size()),
         workers_(index_.data().threads()) {
     links_.reserve(index_.size());
-    link_downhill();
-    number_components();
+    number_components(link_downhill());
     list_bridges();
     do {
       choose_bridges();
@@ -92,7 +91,8 @@ class SpanningForest {
 
   /// The first round needs no search. No link is lighter than its ends' core lengths, so a
   /// neighbour whose core length is no greater gives a point its best. Other points wait.
-  void link_downhill() {
+  DisjointSets link_downhill() {
+    DisjointSets sets(index_.size());
     for_each_core([&](Position point, std::vector<Link>& found) {
       const double core = searched_[point] = near_.core(point);
       std::uint64_t lowest = ~std::uint64_t{0};
@@ -101,16 +101,16 @@ class SpanningForest {
         lowest = std::min(lowest, near_.core(other) <= core ? key : lowest);
       }
       const auto chosen = static_cast<Position>(lowest);
-      if (chosen >= 0 && sets_.unite(point, chosen)) found.push_back({point, chosen, core});
+      if (chosen >= 0 && sets.unite(point, chosen)) found.push_back({point, chosen, core});
     });
     gather_found(links_);
+    return sets;
   }
 
   /// Numbers the sets from 0. A set's root comes before its other members.
-  void number_components() {
-    sizes_.clear();
+  void number_components(DisjointSets sets) {
     for (Position point = 0; point < index_.size(); ++point) {
-      const Position root = sets_.find(point);
+      const Position root = sets.find(point);
       if (near_.core(point) == unbounded) {
         components_[point] = coreless;
       } else if (root == point) {
@@ -272,7 +272,7 @@ class SpanningForest {
 
   const CoreNeighborhoods<T>& near_;
   const LeafIndex<T>& index_;
-  DisjointSets sets_;
+
   Buffer<std::int32_t> components_;
   Buffer<std::int32_t> node_components_;
   Buffer<double> searched_;  ///< no long link from the point to another component is lighter

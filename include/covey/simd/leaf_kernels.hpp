@@ -5,22 +5,22 @@
 #include "covey/simd/dispatch.hpp"
 #include "covey/simd/leaf_types.hpp"
 
-namespace covey::simd::baseline {
+namespace covey::simd::baseline::leaves {
 #include "covey/simd/leaves.inl"
-}  // namespace covey::simd::baseline
+}  // namespace covey::simd::baseline::leaves
 
 #ifdef __x86_64__
 
 COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
-namespace covey::simd::avx2 {
+namespace covey::simd::avx2::leaves {
 #include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
-}  // namespace covey::simd::avx2
+}  // namespace covey::simd::avx2::leaves
 COVEY_END_TARGET
 
 COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
-namespace covey::simd::avx512 {
+namespace covey::simd::avx512::leaves {
 #include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
-}  // namespace covey::simd::avx512
+}  // namespace covey::simd::avx512::leaves
 COVEY_END_TARGET
 
 #endif
