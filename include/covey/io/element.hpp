@@ -9,9 +9,11 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <string_view>
 #include <type_traits>
 
 #include "covey/core/index.hpp"
+#include "covey/core/require.hpp"
 
 namespace covey::detail {
 
@@ -95,6 +97,12 @@ bool fits(double value) {
   const bool in_range = value >= Limits::lowest() && value <= Limits::max();
   return Limits::is_integer ? in_range && value == std::trunc(value)
                             : in_range || !std::isfinite(value);
+}
+
+template <class T>
+[[noreturn]] void refuse_misfit(double value, std::string_view file, Index row, Index col) {
+  refuse(file, ", row ", row, ", column ", col, ": ", value, " does not fit a ", 8 * sizeof(T),
+         "-bit ", std::is_integral_v<T> ? "integer" : "float");
 }
 
 }  // namespace covey::detail

@@ -56,9 +56,7 @@ class NpyReader {
     decoder_for(element)(bytes_.data(), count, element.swapped, values_.data());
     for (Index i = 0; i < count; ++i, target += stride) {
       if (!fits<T>(values_[i])) {
-        refuse(name_, ", row ", target / layout_.cols, ", column ", target % layout_.cols, ": ",
-               values_[i], " does not fit a ", 8 * sizeof(T), "-bit ",
-               std::is_integral_v<T> ? "integer" : "float");
+        refuse_misfit<T>(values_[i], name_, target / layout_.cols, target % layout_.cols);
       }
       matrix[target] = static_cast<T>(values_[i]);
     }

@@ -1,0 +1,81 @@
+#pragma once
+
+// Each of these kernels is chosen alone, so a program compiles only those that it calls.
+
+#include "covey/simd/dispatch.hpp"
+#include "covey/simd/stream_types.hpp"
+
+namespace covey::simd::baseline {
+
+COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
+  using Bytes [[gnu::vector_size(lanes)]] = std::uint8_t;
+  return __builtin_convertvector(__builtin_convertvector(load<Bytes>(from), HalfShorts), Ints);
+}
+
+COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
+  return __builtin_convertvector(load<HalfShorts>(from), Ints) & 0xffff;
+}
+
+#include "covey/simd/stream.inl"
+
+}  // namespace covey::simd::baseline
+
+#ifdef __x86_64__
+
+COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+namespace covey::simd::avx2 {
+
+COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
+  return as<Ints>(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+}
+
+COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
+  return as<Ints>(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+}
+
+#include "covey/simd/stream.inl"  // NOLINT(readability-duplicate-include): another target
+
+}  // namespace covey::simd::avx2
+COVEY_END_TARGET
+
+COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
+namespace covey::simd::avx512 {
+
+COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
+  return as<Ints>(_mm512_maskz_cvtepu8_epi32(0xffff, as<__m128i>(load<baseline::Ints>(from))));
+}
+
+COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
+  return as<Ints>(_mm512_maskz_cvtepu16_epi32(0xffff, as<__m256i>(load<HalfShorts>(from))));
+}
+
+#include "covey/simd/stream.inl"  // NOLINT(readability-duplicate-include): another target
+
+}  // namespace covey::simd::avx512
+COVEY_END_TARGET
+
+#endif
+
+namespace covey::simd {
+
+/// `set` must be one that `kernels_for` accepts.
+template <Narrow Format, class T>
+Widen<T> widen_for([[maybe_unused]] InstructionSet set = best_instruction_set()) {
+#ifdef __x86_64__
+  if (set == InstructionSet::avx512) return avx512::widen_values<Format, T>;
+  if (set == InstructionSet::avx2) return avx2::widen_values<Format, T>;
+#endif
+  return baseline::widen_values<Format, T>;
+}
+
+/// The kernel of the instruction set that `kernels` has; the baseline's for any other table.
+template <class Target, class T>
+Approach<Target, T> approach_for([[maybe_unused]] const Kernels& kernels) {
+#ifdef __x86_64__
+  if (&kernels == &avx512::kernels) return avx512::approach<Target, T>;
+  if (&kernels == &avx2::kernels) return avx2::approach<Target, T>;
+#endif
+  return baseline::approach<Target, T>;
+}
+
+}  // namespace covey::simd
