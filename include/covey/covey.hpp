@@ -7,4 +7,5 @@
 #include "covey/density.hpp"
 #include "covey/kmeans.hpp"
 #include "covey/metrics.hpp"
+#include "covey/mini_batch.hpp"
 #include "covey/online_vq.hpp"

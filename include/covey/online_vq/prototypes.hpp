@@ -7,28 +7,23 @@
 
 #include "covey/core/points.hpp"
 #include "covey/core/require.hpp"
-#include "covey/core/rounded.hpp"
+#include "covey/kmeans/moving_centroids.hpp"
 #include "covey/online_vq/options.hpp"
 #include "covey/simd/kernels.hpp"
 
 namespace covey::detail {
 
 /// The state of sequential vector quantisation, and its step. It trusts its points to be finite.
-///
-/// The version is kept in double, because late steps are too short to move a float. Points are
-/// measured against its rounding to T.
 template <Scalar T>
 class Prototypes {
  public:
   /// Starts as if `steps` points had been seen, and each centroid had won an equal share.
   Prototypes(Points<T> start, const simd::Kernels& kernels, Index steps = 0)
-      : centroids_(to_matrix(start)),
-        version_(start.rows(), start.cols()),
+      : centroids_(start, kernels),
         wins_(start.rows()),
         labels_(start.rows()),
         distances_(start.rows()),
         kernels_(&kernels.rows<T>()) {
-    std::copy_n(centroids_.data(), centroids_.size(), version_.data());
     std::iota(labels_.begin(), labels_.end(), 0);
     set_steps(steps);
   }
@@ -40,8 +35,8 @@ class Prototypes {
 
   /// The nearest of the first `count` centroids; of equally near ones, the lowest.
   Nearest nearest(const T* point, Index count) {
-    const Index dims = centroids_.cols();
-    kernels_->distances_to({centroids_.data(), count, dims, dims}, labels_.data(), count, point,
+    const Index dims = centroids().cols();
+    kernels_->distances_to({centroids().data(), count, dims, dims}, labels_.data(), count, point,
                            distances_.data());
     const auto least = std::min_element(distances_.begin(), distances_.begin() + count);
     return {static_cast<Label>(least - distances_.begin()), *least};
@@ -50,31 +45,22 @@ class Prototypes {
   /// Moves the nearest centroid towards the point, and returns its label. An empty `sequence`
   /// stands for `fading_step`. Allocates nothing.
   Label step(const T* point, const StepSequence& sequence) {
-    const Label label = nearest(point, centroids_.rows()).label;
+    const Label label = nearest(point, centroids().rows()).label;
     const VQTime time = {steps_ + 1, wins_[label] + 1};
     const double size = sequence ? sequence(time) : fading_step(time);
     require(size >= 0 && size <= 1, "step gave ", size, " for step ", time.steps,
             "; it must be from 0 to 1");
     steps_ = time.steps;
     wins_[label] = time.wins;
-
-    double* precise = &version_(label, 0);
-    T* centroid = &centroids_(label, 0);
-    for (Index col = 0; col < centroids_.cols(); ++col) {
-      precise[col] += rounded(size * (point[col] - precise[col]));
-      centroid[col] = static_cast<T>(precise[col]);
-    }
+    centroids_.approach(label, point, size);
     return label;
   }
 
   /// Puts a centroid on a point.
-  void place(Index label, const T* point) {
-    std::copy_n(point, centroids_.cols(), &centroids_(label, 0));
-    std::copy_n(point, centroids_.cols(), &version_(label, 0));
-  }
+  void place(Index label, const T* point) { centroids_.place(label, point); }
 
-  [[nodiscard]] const Matrix<T>& centroids() const { return centroids_; }
-  [[nodiscard]] const Matrix<double>& version() const { return version_; }
+  [[nodiscard]] const Matrix<T>& centroids() const { return centroids_.rounded(); }
+  [[nodiscard]] const Matrix<double>& version() const { return centroids_.precise(); }
   [[nodiscard]] Index steps() const { return steps_; }
 
   /// How many points each centroid has won. A distributed scheme may add those won elsewhere.
@@ -82,10 +68,8 @@ class Prototypes {
 
   /// Replaces the centroids by as many others, and keeps the counts. Allocates nothing.
   void set_version(const Matrix<double>& version) {
-    version_ = version;
-    for (Index i = 0; i < version.size(); ++i) {
-      centroids_.data()[i] = static_cast<T>(version.data()[i]);
-    }
+    for (Index label = 0; label < version.rows(); ++label)
+      centroids_.place(label, &version(label, 0));
   }
 
   /// Sets the step count, and gives each centroid an equal share of the wins.
@@ -95,8 +79,7 @@ class Prototypes {
   }
 
  private:
-  Matrix<T> centroids_;
-  Matrix<double> version_;
+  MovingCentroids<T> centroids_;
   std::vector<Index> wins_;
   std::vector<Index> labels_;  // 0, 1, 2 and so on: the list that the kernel takes
   std::vector<double> distances_;
