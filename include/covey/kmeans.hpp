@@ -33,7 +33,7 @@ class KMeans {
   /// acts as the row twice, and a row of weight 0 is only labelled.
   [[nodiscard]] Clustering<T> fit(Points<T> points, std::span<const T> weights = {}) const {
     const Dataset<T> data = checked(points, weights);
-    Problem<T> problem(data, options_.clusters, options_.algorithm);
+    Problem<T> problem(data, options_.clusters, options_.algorithm, 0, passes());
     auto step = backend_.bind(problem);
     const int runs = options_.seeding == Seeding::first_rows ? 1 : options_.restarts;
 
@@ -63,7 +63,7 @@ class KMeans {
     const double reach = centroids.magnitudes().largest;
     data.require_summable("start", start, reach);
 
-    Problem<T> problem(data, options_.clusters, options_.algorithm, reach);
+    Problem<T> problem(data, options_.clusters, options_.algorithm, reach, passes());
     auto step = backend_.bind(problem);
     return run(data, step, to_matrix(centroids.points()), 0);
   }
@@ -73,11 +73,16 @@ class KMeans {
  private:
   using Traits = BackendTraits<Backend>;
 
+  [[nodiscard]] Index passes() const {
+    return (Index{1} + options_.max_iterations) * options_.restarts;
+  }
+
   [[nodiscard]] Dataset<T> checked(Points<T> points, std::span<const T> weights) const {
     const int threads = detail::assignment_threads(options_.threads, points, options_.clusters);
     Dataset<T> data("points", points, weights, Traits::kernels(backend_), threads);
     detail::require(options_.clusters <= data.rows(), "clusters is ", options_.clusters,
                     "; it must be from 1 to the number of rows, ", data.rows());
+    data.require_resolvable();
     return data;
   }
 

@@ -16,16 +16,24 @@ std::vector<double> refilled(const Matrix<double>& points,
       cpu_subject().fit_from({.max_iterations = 1}, on_a_line({0, 1e3, 2e3}), points, weights));
 }
 
-TEST_CASE("Empty clusters take the furthest rows, in order") {
-  CHECK(refilled(on_a_line({-1, -7, 0, 9, -1})) == std::vector<double>{0, 9, -7});
+TEST_CASE("Empty clusters take the furthest rows of different clusters, in order") {
+  const auto fit = cpu_subject().fit_from({.max_iterations = 1}, on_a_line({0, 1e3, 2e3, 50}),
+                                          on_a_line({-1, -7, 0, 9, -1, 47, 52, 51}));
+  CHECK(centroids_of(fit) == std::vector<double>{0, 9, 47, 50});
 }
 
-TEST_CASE("Copies of a row refill only one cluster") {
-  CHECK(refilled(on_a_line({8, 8, -5, -6, -5})) == std::vector<double>{0, 8, -6});
+TEST_CASE("A cluster gives one row in an iteration, the first of its furthest") {
+  CHECK(refilled(on_a_line({8, -8, 7, -7})) == std::vector<double>{0, 8, 2e3});
+}
+
+TEST_CASE("Refilled clusters spread out") {
+  const auto fit =
+      cpu_subject().fit_from({}, on_a_line({10, 1e3, 2e3}), on_a_line({0, 1, 10, 11, 20, 21}));
+  CHECK(fit.sse == 1.5);
 }
 
 TEST_CASE("A row of no weight refills no cluster") {
-  CHECK(refilled(on_a_line({-3, 1, 2, 50}), {1, 1, 1, 0}) == std::vector<double>{0, -3, 2});
+  CHECK(refilled(on_a_line({-3, 1, 2, 50}), {1, 1, 1, 0}) == std::vector<double>{0, -3, 2e3});
 }
 
 TEST_CASE("When every row lies on its centroid, empty clusters stay where they are") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 
 #include "covey/backend/algorithm.hpp"
@@ -15,14 +16,18 @@ namespace detail {
 /// How many threads repay their cost when labelling `points`.
 template <class T>
 int assignment_threads(int requested, Points<T> points, Index clusters) {
-  const double row_work = static_cast<double>(points.cols() + 8);
+  const auto row_work = static_cast<double>(points.cols() + 8);
   const double tiles = 1 + static_cast<double>(clusters) / 32;
   return thread_count(requested, static_cast<double>(points.rows()) * row_work * tiles);
 }
 
-/// Whether a kd-tree is likely to prune, for so many centroids in so many dimensions.
-constexpr bool suits_tree(Index dims, Index clusters) {
-  return dims <= 8 || (dims <= 16 && clusters >= Index{32} << dims);
+/// Whether a kd-tree is likely to beat measuring everything. Each dimension triples the centroids
+/// that border on a box, and one pass alone has to repay the building.
+constexpr bool suits_tree(Index dims, Index clusters, Index passes) {
+  if (dims > 16) return false;
+  Index neighbours = passes > 2 ? 3 : 12;
+  for (Index col = 0; col < dims; ++col) neighbours *= 3;
+  return clusters >= std::max<Index>(16, neighbours / 2);
 }
 
 }  // namespace detail
@@ -35,10 +40,13 @@ template <Scalar T>
 class Problem {
  public:
   /// No centroid will have a coordinate larger than both `reach` and every one of the points'.
-  Problem(const Dataset<T>& data, Index clusters, Algorithm algorithm, double reach = 0)
+  /// `passes` is the most assignments that will be asked for.
+  Problem(const Dataset<T>& data, Index clusters, Algorithm algorithm, double reach = 0,
+          Index passes = std::numeric_limits<Index>::max())
       : data_(data),
         clusters_(clusters),
         algorithm_(algorithm),
+        passes_(passes),
         frame_(data.points(), std::max(reach, data.magnitudes().largest)) {}
 
   Problem(const Problem&) = delete;
@@ -49,16 +57,15 @@ class Problem {
   [[nodiscard]] Algorithm algorithm() const { return algorithm_; }
   [[nodiscard]] const detail::Frame<T>& frame() const { return frame_; }
 
-  /// Whether clusters are so small that most leaves of a tree would hold several.
-  [[nodiscard]] bool has_small_clusters() const { return data_.rows() < 64 * clusters_; }
+  [[nodiscard]] Index passes() const { return passes_; }
 
-  [[nodiscard]] bool suits_tree() const {
-    return detail::suits_tree(data_.cols(), clusters_) &&
-           data_.rows() <= detail::max_column_set_size;
-  }
+  /// Whether the points are few enough for a kd-tree and for the other screens of few dimensions.
+  [[nodiscard]] bool fits_columns() const { return data_.rows() <= detail::max_column_set_size; }
 
   const detail::KdTree& tree() {
-    if (!tree_) tree_.emplace(data_, frame_, has_small_clusters() && clusters_ > 64 ? 32 : 192);
+    // A leaf should be larger the more of its points share their candidates.
+    const bool has_small_clusters = clusters_ > 64 && data_.rows() < 64 * clusters_;
+    if (!tree_) tree_.emplace(data_, frame_, has_small_clusters ? 32 : 192);
     return *tree_;
   }
 
@@ -71,6 +78,7 @@ class Problem {
   const Dataset<T>& data_;
   Index clusters_;
   Algorithm algorithm_;
+  Index passes_;
   detail::Frame<T> frame_;
   std::optional<detail::KdTree> tree_;
   std::optional<detail::QuantizedBlocks<T>> quantized_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -44,6 +45,15 @@ class Buffer {
   }
 
   Buffer(Index size, T value) : Buffer(size) { fill(value); }
+
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+
+  Buffer& operator=(Buffer&& other) noexcept {
+    storage_ = std::move(other.storage_);
+    data_ = std::exchange(other.data_, nullptr);
+    size_ = std::exchange(other.size_, 0);
+    return *this;
+  }
 
   /// Makes room for `size` elements. The contents are lost if it has to grow.
   void make_room(Index size) {

@@ -24,6 +24,9 @@ concept EigenStorage = requires(const M& matrix) {
   matrix.colStride();
 };
 
+template <class M, class T>
+concept EigenStorageOf = EigenStorage<M> && std::same_as<typename M::Scalar, T>;
+
 /// A borrowed view of points, one in each row. Strides count elements.
 template <class T>
 class Points {
@@ -35,9 +38,8 @@ class Points {
   Points(const T* data, Index rows, Index cols, Index row_stride, Index col_stride = 1)
       : data_(data), rows_(rows), cols_(cols), row_stride_(row_stride), col_stride_(col_stride) {}
 
-  template <EigenStorage M>
-  requires std::same_as<typename M::Scalar, T> Points(
-      const M& matrix)  // NOLINT(google-explicit-constructor): a view, like std::span
+  template <EigenStorageOf<T> M>
+  Points(const M& matrix)  // NOLINT(google-explicit-constructor): a view, like std::span
       : Points(matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(),
                matrix.colStride()) {}
 

@@ -19,4 +19,11 @@ void require(bool condition, Parts... message) {
   if (!condition) refuse(message...);
 }
 
+/// Refuses an integer that was cast to an enumeration whose values run from 0 to `last`.
+template <class Choice>
+void check_choice(const char* name, Choice value, Choice last) {
+  require(static_cast<unsigned>(value) <= static_cast<unsigned>(last), name, " is ",
+          static_cast<int>(value), "; it must be from 0 to ", static_cast<int>(last));
+}
+
 }  // namespace covey::detail

@@ -7,6 +7,7 @@
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/parallel.hpp"
+#include "covey/core/prefetch.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/data/sum_grid.hpp"
 
@@ -56,6 +57,7 @@ class ClusterSums {
       scratch.make_room(grid.stride + grid_.size());
       double* mean = scratch.data();
       for (Index cluster = range.first; cluster < range.last; ++cluster) {
+        if (!has_tables_) prefetch_members(cluster, range);
         if (changed_[cluster] == 0) continue;
         changed_[cluster] = 0;
         const double* sums = has_tables_ ? fold(cluster) : sum_members(cluster, mean + grid.stride);
@@ -113,6 +115,20 @@ class ClusterSums {
             std::atomic_ref(first_member_[labels[row]]).exchange(row, std::memory_order_relaxed);
       }
     });
+  }
+
+  /// Small clusters would spend their time waiting for their first and second members.
+  void prefetch_members(Index cluster, Range range) const {
+    const auto member_of = [&](Index later) {
+      return later < range.last ? first_member_[later] : no_row;
+    };
+    const Index near = member_of(cluster + 8);
+    for (const Index row :
+         {member_of(cluster + 16), near == no_row ? no_row : next_member_[near]}) {
+      if (row == no_row) continue;
+      __builtin_prefetch(&next_member_[row]);
+      prefetch(data_.row(row), std::min<Index>(data_.cols(), 16));
+    }
   }
 
   const double* sum_members(Index cluster, double* sums) const {

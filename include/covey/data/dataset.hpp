@@ -95,6 +95,23 @@ class Dataset {
     }
   }
 
+  /// Refuses doubles so small that their weighted sums or squares would vanish in underflow.
+  void require_resolvable() const {
+    constexpr double least = 0x1p-960;
+    const double largest = std::min(magnitudes_.largest, 1.0);
+    if (largest == 0) return;
+    detail::require(
+        largest * largest * std::min(weight_magnitudes_.largest, 1.0) >= least * 0x1p-30,
+        "points has no value larger than ", magnitudes_.largest,
+        "; weighted squares would underflow, so scale the points or the weights up");
+    if (weight_magnitudes_.smallest * largest >= least) return;
+    for (Index row = 0; row < rows(); ++row) {
+      detail::require(weight(row) == 0 || weight(row) * largest >= least, "weights has ",
+                      weight(row), " at row ", row, "; sums would underflow, so use 0 or at least ",
+                      least / largest);
+    }
+  }
+
  private:
   /// Enough rows to outweigh the cost of handing them to a thread.
   [[nodiscard]] Index block_rows() const { return std::max<Index>(16, (Index{1} << 14U) / cols()); }

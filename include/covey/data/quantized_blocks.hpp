@@ -40,7 +40,7 @@ struct Quantization {
 class QuantizedStore {
  public:
   void make_room(Index rows, Index dims) {
-    pairs_ = divide_up(dims, 2);
+    pairs_ = simd::pair_count(dims);
     values_.make_room(rows * 2 * pairs_);
     sizes_.make_room(2 * rows);
   }
@@ -67,7 +67,7 @@ class QuantizedBlocks {
   /// rounded on every use.
   QuantizedBlocks(const Dataset<T>& data, const Frame<T>& frame, bool keep)
       : data_(data), frame_(frame), quantization_(data.cols()), scratch_(data.threads()) {
-    const Index fitting = std::clamp<Index>((Index{1} << 17U) / data.cols(), 256, max_block_rows);
+    const Index fitting = std::clamp<Index>((Index{1} << 18U) / data.cols(), 256, max_block_rows);
     const Index share = divide_up(data.rows(), data.threads() > 1 ? 4 * data.threads() : 1);
     block_rows_ = round_up(std::min(fitting, share), 16);
     if (keep) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 #include "covey/core/buffer.hpp"
@@ -28,7 +27,7 @@ class LeafTiles {
       first_slots_[leaf] = slots;
       slots += round_up(tree.range(leaf).size(), simd::tile_size);
     }
-    values_ = Buffer<std::int16_t>(slots * round_up(data.cols(), 2));
+    values_ = Buffer<std::int16_t>(slots * 2 * simd::pair_count(data.cols()));
     factors_ = Buffer<float>(slots, 0);
     squared_norms_ = Buffer<float>(slots, 0);
     PerWorker<QuantizedStore> stores(data.threads());
@@ -69,12 +68,7 @@ class LeafTiles {
     for (Index i = 0; i < count; ++i) {
       factors_[first + i] = -2 * from.steps[i];
       squared_norms_[first + i] = from.squared_norms[i];
-      const Index place = i % simd::tile_size;
-      std::int16_t* to = tiles + 2 * ((i - place) * from.pairs + place);
-      for (Index pair = 0; pair < from.pairs; ++pair) {
-        std::memcpy(to + 2 * simd::tile_size * pair, from.values + 2 * (i * from.pairs + pair),
-                    2 * sizeof *to);
-      }
+      data_.kernels().tiles.pack_slot(from.values + 2 * from.pairs * i, from.pairs, i, tiles);
     }
   }
 

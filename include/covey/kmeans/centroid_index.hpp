@@ -36,11 +36,12 @@ class CentroidIndex {
 
   [[nodiscard]] Labels nearest(const Dataset<T>& queries) const {
     Partition<T> partition(queries.rows());
-    if (suits_tree(queries.cols(), data_.rows()) &&
+    if ((queries.cols() <= 8 || uses_tree()) &&
         queries.rows() >= std::max<Index>(64, data_.rows() / 16)) {
       // Enough queries to repay a pass over all centroids go through a fit's own steps.
-      Problem<T> problem(queries, data_.rows(), Algorithm::automatic, data_.magnitudes().largest);
-      CpuStep<T>(problem, 1).assign(centroids_, partition);
+      Problem<T> problem(queries, data_.rows(), Algorithm::automatic, data_.magnitudes().largest,
+                         1);
+      CpuStep<T>(problem).assign(centroids_, partition);
     } else if (uses_tree()) {
       Labels labels(queries.rows());
       search_tree(queries, 1, [&](Index row, auto found) { labels[row] = found[0].label; });
@@ -63,7 +64,7 @@ class CentroidIndex {
 
  private:
   [[nodiscard]] bool uses_tree() const {
-    return data_.rows() >= 512 && suits_tree(data_.cols(), data_.rows());
+    return data_.rows() >= 512 && suits_tree(data_.cols(), data_.rows(), 1);
   }
 
   // Each screen is built by the first query that needs it, as a large `predict` needs neither.

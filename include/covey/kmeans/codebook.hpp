@@ -41,9 +41,9 @@ class Codebook {
   [[nodiscard]] Neighbors nearest(Points<T> points, Index count) const {
     detail::require(count >= 1 && count <= centroids().rows(), "count is ", count,
                     "; it must be from 1 to the number of centroids, ", centroids().rows());
-    Neighbors found = {Matrix<Label>(points.rows(), count), Matrix<double>(points.rows(), count)};
-    if (points.rows() == 0) return found;
+    if (points.rows() == 0) return {Matrix<Label>(0, count), Matrix<double>(0, count)};
     const Dataset<T> data = checked(points);
+    Neighbors found = {Matrix<Label>(data.rows(), count), Matrix<double>(data.rows(), count)};
     index_for(data)->visit_nearest(data, count, [&](Index row, auto neighbors) {
       for (Index i = 0; i < count; ++i) {
         found.labels(row, i) = neighbors[i].label;
@@ -56,9 +56,9 @@ class Codebook {
   /// The Euclidean distance from each point to each centroid. Nothing can be pruned here, so this
   /// is much slower than `nearest`.
   [[nodiscard]] Matrix<double> distances(Points<T> points) const {
-    Matrix<double> found(points.rows(), centroids().rows());
-    if (points.rows() == 0) return found;
+    if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
     const Dataset<T> data = checked(points);
+    Matrix<double> found(data.rows(), centroids().rows());
     detail::parallel_blocks(data.rows(), 8, data.threads(), [&](detail::Range range, int) {
       for (Index label = 0; label < found.cols(); ++label) {
         for (Index row = range.first; row < range.last; ++row) {

@@ -16,7 +16,7 @@ namespace covey {
 enum class Seeding {
   kmeans_plus_plus,  ///< greedy k-means++: the best of 2 + ln k draws for each centroid
   random_rows,       ///< different rows, drawn in proportion to their weights
-  first_rows,        ///< the first k rows
+  first_rows,        ///< the first k rows whose weight is not 0
 };
 
 /// What `tolerance` limits. Whatever the rule, a fit stops when no label changes.
@@ -71,6 +71,9 @@ inline void check(const KMeansOptions& options) {
   require(std::isfinite(options.tolerance) && options.tolerance >= 0, "tolerance is ",
           options.tolerance, "; it must be finite, and 0 or more");
   require(options.restarts >= 1, "restarts is ", options.restarts, "; it must be 1 or more");
+  check_choice("stop_rule", options.stop_rule, StopRule::loss_quality);
+  check_choice("seeding", options.seeding, Seeding::first_rows);
+  check_choice("algorithm", options.algorithm, Algorithm::kd_tree);
   check_threads(options.threads);
 }
 

@@ -10,17 +10,23 @@
 
 namespace covey::detail {
 
-/// The rows that are furthest from their centroids. Of the rows with one label and one distance,
-/// which are often copies of each other, only the first counts.
+/// For a limited number of clusters, the row that is furthest from the centroid, or the first such
+/// row. One from each cluster, because the furthest rows of a single one are often neighbours.
 class FurthestRows {
  public:
   void limit_to(std::size_t count) { limit_ = count; }
 
   void offer(double distance, Label label, Index row) {
     if (distance < threshold_ || distance == 0) return;
+    double& furthest = distances_[label];
+    if (distance < furthest) return;
+    if (distance > furthest) rows_.erase({-std::exchange(furthest, distance), label});
     Index& kept = rows_.try_emplace({-distance, label}, row).first->second;
     kept = std::min(kept, row);
-    if (rows_.size() > limit_) rows_.erase(std::prev(rows_.end()));
+    if (rows_.size() > limit_) {
+      distances_.erase(rows_.rbegin()->first.second);
+      rows_.erase(std::prev(rows_.end()));
+    }
     if (rows_.size() == limit_) threshold_ = -rows_.rbegin()->first.first;
   }
 
@@ -32,6 +38,7 @@ class FurthestRows {
 
  private:
   std::map<std::pair<double, Label>, Index> rows_;
+  std::map<Label, double> distances_;
   std::size_t limit_ = 0;
   double threshold_ = 0;
 };

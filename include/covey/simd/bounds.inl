@@ -1,18 +1,26 @@
 // Triangle-inequality bounds, a vector of rows at a time.
 
-inline void loosen(Index count, const float* slot_drifts, const float* group_drifts,
-                   Leaders leaders, LowerBounds lower) {
+inline Index loosen(Index count, const float* slot_drifts, const float* group_drifts,
+                    Leaders leaders, LowerBounds lower) {
   constexpr float rounding = 0x1p-22F;  // outweighs the two roundings of each update
-  for (Index row = 0; row < count; ++row) {
-    leaders.upper[row] = (leaders.upper[row] + slot_drifts[leaders.slots[row]]) * (1 + rounding);
+  float* upper = leaders.upper;
+  COVEY_PRAGMA(GCC unroll 4)
+  for (Index row = 0; row < count; ++row) upper[row] += slot_drifts[leaders.slots[row]];
+  for (Index row = 0; row < count; row += lanes) {
+    store(upper + row, load<Floats>(upper + row) * (1 + rounding));
   }
+  Index open = 0;
   for (Index group = 0; group < lower.groups; ++group) {
     float* bounds = lower.values + group * lower.stride;
     const float drift = group_drifts[group];
     for (Index row = 0; row < count; row += lanes) {
-      store(bounds + row, (load<Floats>(bounds + row) - drift) * (1 - rounding));
+      const Floats loosened = (load<Floats>(bounds + row) - drift) * (1 - rounding);
+      store(bounds + row, loosened);
+      open += __builtin_popcount(at_most(loosened, load<Floats>(upper + row)) &
+                                 first_bits(count - row));
     }
   }
+  return open;
 }
 
 inline Index open_rows(Index count, const float* upper, LowerBounds lower, std::int32_t* rows) {

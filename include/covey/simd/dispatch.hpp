@@ -46,6 +46,7 @@ namespace simd {
 
 /// Throws `std::invalid_argument` if the processor lacks the instruction set.
 inline const Kernels& kernels_for(InstructionSet set = best_instruction_set()) {
+  detail::check_choice("instruction set", set, InstructionSet::avx512);
   detail::require(set <= best_instruction_set(), "instruction set is ", name(set),
                   "; this processor goes up to ", name(best_instruction_set()));
 #ifdef __x86_64__

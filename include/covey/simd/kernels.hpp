@@ -9,6 +9,7 @@
 #include "covey/simd/list_types.hpp"
 #include "covey/simd/row_types.hpp"
 #include "covey/simd/tile_types.hpp"
+#include "covey/simd/tree_types.hpp"
 
 namespace covey::simd {
 
@@ -19,6 +20,7 @@ struct Kernels {
   SumKernels sums;
   TileKernels tiles;
   ListKernels lists;
+  TreeKernels trees;
 
   template <class T>
   [[nodiscard]] const RowKernels<T>& rows() const {

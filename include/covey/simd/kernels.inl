@@ -6,10 +6,12 @@
 #include "covey/simd/distance.inl"
 #include "covey/simd/sums.inl"
 #include "covey/simd/quantize.inl"
+#include "covey/simd/tile_product.inl"
 #include "covey/simd/tiles.inl"
 #include "covey/simd/bounds.inl"
 #include "covey/simd/lists.inl"
 #include "covey/simd/split.inl"
+#include "covey/simd/tree.inl"
 // clang-format on
 
 template <class T>
@@ -21,7 +23,9 @@ inline constexpr Kernels kernels = {
     .float_rows = row_kernels<float>,
     .double_rows = row_kernels<double>,
     .sums = {fold, mean},
-    .tiles = {scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to, score_trials},
+    .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
+              score_trials},
     .lists = {nearest, keep_near, keep_undominated, measure_points, score_trial, choose_sides,
               split, interval},
+    .trees = {leaves_near, guess_nearest, nearest_points},
 };

@@ -66,24 +66,22 @@ template <Index Count>
 COVEY_INLINE LeafMask screen_tiles_of(const QuantizedRows& queries, RowList list,
                                       const LeafLimits& limits, const Tiles& targets,
                                       LeafHits& hits) {
-  constexpr Index step = accumulators >= 16 && Count % 2 == 0 ? 2 : 1;
+  constexpr Index step = Count % 2 == 0 ? most_pass_tiles : 1;
   const LeafMask present = first_members(targets.last_slot - targets.first_slot);
   LeafMask found = 0;
   for (Index first = 0; first < list.count; first += lanes) {
-    RowBatch batch;
-    gather(queries, list, first, batch);
-    BatchDistances<step> distances[Count / step];
+    const RowBatch batch = batch_at(list, first);
+    TileDistances distances[Count];
     for (Index tile = 0; tile < Count; tile += step) {
-      measure<step>(batch, queries.pairs, targets, targets.first_slot + tile * tile_size,
-                    distances[tile / step]);
+      measure<step, false>(queries, batch, targets, targets.first_slot + tile * tile_size,
+                           distances + tile);
     }
     for (Index i = 0; i < batch.count; ++i) {
       auto least = broadcast<Floats>(infinity);
       Floats squares[Count * tile_vectors];
       COVEY_UNROLL
       for (Index v = 0; v < Count * tile_vectors; ++v) {
-        const Index tile = v / tile_vectors;
-        squares[v] = distances[tile / step][tile % step][i][v % tile_vectors];
+        squares[v] = distances[v / tile_vectors][i][v % tile_vectors];
         least = min(least, squares[v]);
       }
       // In many dimensions nearly every query misses.

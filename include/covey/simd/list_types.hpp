@@ -37,6 +37,15 @@ struct Verdict {
   Label label;  ///< `noise` if the screen cannot tell
 };
 
+/// A trial centre, and what is known of some points.
+struct Trial {
+  const float* centre;
+  float reach;  ///< a point measured further than this cannot gain
+  Margin margin;
+  const float* nearest;  ///< each point's squared distance to its centre
+  const float* weights;  ///< may be null
+};
+
 /// Kernels that write a list may write a vector's length past its end.
 struct ListKernels {
   /// Finds each point's nearest candidate and an upper bound on the distance to it. Lists the
@@ -54,10 +63,10 @@ struct ListKernels {
   /// The squared distance from each point to `centre`.
   void (*measure)(Columns points, const float* centre, float* measured);
 
-  /// Bounds how much a new centre would lower the weighted sum of `nearest`, the points' squared
-  /// distances to their centres. Returns how many points it may be closer to, and lists them.
-  Index (*score_trial)(Columns points, const float* centre, Margin margin, const float* nearest,
-                       const float* weights, Interval& gain, std::int32_t* closer);
+  /// Bounds how much a trial centre would lower the weighted sum of the points' squared distances
+  /// to their centres. Lists the points that it may be closer to; if none, leaves `gain` alone.
+  Index (*score_trial)(const Columns& points, const Trial& trial, Interval& gain,
+                       std::int32_t* closer);
 
   /// Sets one bit in `sides` for each value that is at most `pivot`, and counts them.
   Index (*choose_sides)(const float* values, Index count, float pivot, std::uint16_t* sides);

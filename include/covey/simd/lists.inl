@@ -28,6 +28,18 @@ struct NearestTwo {
   Ints ids;
 };
 
+COVEY_INLINE NearestTwo nothing_found() {
+  const auto none = as<Ints>(broadcast<Floats>(infinity));
+  return {none, none, Ints{}};
+}
+
+COVEY_INLINE void offer(NearestTwo& found, Floats squares, Ints ids) {
+  const auto distances = as<Ints>(squares);
+  found.ids = distances < found.first ? ids : found.ids;
+  found.second = min(found.second, max(found.first, distances));
+  found.first = min(found.first, distances);
+}
+
 template <Index Count>
 COVEY_INLINE void compare(const Columns& points, Index first, const Columns& candidates,
                           Index candidate, NearestTwo& found) {
@@ -45,11 +57,7 @@ COVEY_INLINE void compare(const Columns& points, Index first, const Columns& can
   }
   COVEY_UNROLL
   for (Index i = 0; i < Count; ++i) {
-    const auto distances = as<Ints>(squares[i]);
-    found.ids =
-        distances < found.first ? broadcast<Ints>(candidates.ids[candidate + i]) : found.ids;
-    found.second = min(found.second, max(found.first, distances));
-    found.first = min(found.first, distances);
+    offer(found, squares[i], broadcast<Ints>(candidates.ids[candidate + i]));
   }
 }
 
@@ -57,8 +65,7 @@ inline Index nearest(Columns points, const Label* labels, Columns candidates, Ma
                      float* upper, Verdict* verdicts) {
   Index listed = 0;
   for (Index first = 0; first < points.count; first += lanes) {
-    const auto none = as<Ints>(broadcast<Floats>(infinity));
-    NearestTwo found = {none, none, Ints{}};
+    NearestTwo found = nothing_found();
     Index next = 0;
     for (; next + 8 <= candidates.count; next += 8)
       compare<8>(points, first, candidates, next, found);
@@ -172,25 +179,26 @@ inline void measure_points(Columns points, const float* centre, float* measured)
   }
 }
 
-inline Index score_trial(Columns points, const float* centre, Margin margin, const float* nearest,
-                         const float* weights, Interval& gain, std::int32_t* closer) {
+inline Index score_trial(const Columns& points, const Trial& trial, Interval& gain,
+                         std::int32_t* closer) {
   Floats low = {};
   Floats high = {};
   Index listed = 0;
   for (Index first = 0; first < points.count; first += lanes) {
-    Floats measured = measure_lanes(points, first, centre);
     const Index count = min(lanes, points.count - first);
-    measured = counting_from(0) < static_cast<std::int32_t>(count) ? measured
-                                                                   : broadcast<Floats>(infinity);
-    const SavingLimits limits = saving_limits(as<Floats>(load_first(nearest + first, count)),
-                                              margins_of_points(points, first, margin));
-    const Floats weight = weights == nullptr ? broadcast<Floats>(1.0F)
-                                             : as<Floats>(load_first(weights + first, count));
+    Floats measured = measure_lanes(points, first, trial.centre);
+    if ((at_most(measured, broadcast<Floats>(trial.reach)) & first_bits(count)) == 0) continue;
+    measured = counting_from(0) < static_cast<int>(count) ? measured : broadcast<Floats>(infinity);
+    const SavingLimits limits = saving_limits(as<Floats>(load_first(trial.nearest + first, count)),
+                                              margins_of_points(points, first, trial.margin));
+    const Floats weight = trial.weights == nullptr
+                              ? broadcast<Floats>(1.0F)
+                              : as<Floats>(load_first(trial.weights + first, count));
     low += max(limits.low - measured, Floats{}) * weight;
     high += max(limits.high - measured, Floats{}) * weight;
     listed = append(closer, listed, counting_from(first),
                     at_most(measured, limits.high) & first_bits(count));
   }
-  gain = {reduce<Reduction::sum>(low), reduce<Reduction::sum>(high)};
+  if (listed > 0) gain = {reduce<Reduction::sum>(low), reduce<Reduction::sum>(high)};
   return listed;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "covey/core/index.hpp"
+
 namespace covey::simd {
 
 /// Lengths in a frame that are below this are lost to underflow; every margin includes it.
@@ -18,10 +20,25 @@ struct Margin {
   float squared;
 };
 
+/// A bound on a point's norm, which is its size for the list screen.
+constexpr float size_of(const float* point, Index dims) {
+  float size = 0;
+  for (Index col = 0; col < dims; ++col) size += __builtin_fabsf(point[col]);
+  return size;
+}
+
 /// The most that a screen can measure for a true distance of `length`, from a row of size `size`.
 constexpr float most_measured(Margin margin, float length, float size) {
   const float most = (length + margin.linear * size + smallest_length) / (1 - margin.relative);
   return most * most + size * margin.squared * size;
+}
+
+/// For a margin with no squared part: no point that is measured beyond this can be as near as one
+/// measured at `measured`. It needs no root, as (a + b)^2 <= (1 + e) a^2 + (1 + 1 / e) b^2.
+constexpr float rival_limit(Margin margin, float measured, float size) {
+  const float linear = 2 * (margin.linear * size + smallest_length);
+  const float growth = 1 + 4 * margin.relative;
+  return (measured * (1 + 0x1p-10F) + linear * linear * (1 + 0x1p10F)) * growth * growth;
 }
 
 }  // namespace covey::simd

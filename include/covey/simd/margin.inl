@@ -20,9 +20,10 @@ COVEY_INLINE Floats lower_bound(Floats measured, const RowMargins& margins) {
          margins.linear;
 }
 
-/// The most that the screen can measure for a true distance of `length`.
+/// The most that the screen can measure for a true distance of `length`. As `relative` is below
+/// 1 / 2, the factor is above 1 / (1 - relative).
 COVEY_INLINE Floats most_measured(Floats length, const RowMargins& margins) {
-  const Floats most = (length + margins.linear) * (1 / (1 - margins.relative));
+  const Floats most = (length + margins.linear) * (1 + 2 * margins.relative);
   return most * most + margins.squared;
 }
 

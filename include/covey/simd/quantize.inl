@@ -31,7 +31,7 @@ COVEY_INLINE HalfShorts to_shorts(Floats values, float factor, Ints& squares) {
 }
 
 template <class T>
-COVEY_INLINE float squared_length(const T* row, Index dims, FrameMap<T> frame) {
+COVEY_INLINE Floats sum_squares(const T* row, Index dims, FrameMap<T> frame) {
   Floats squares[2] = {};
   Index col = 0;
   for (; col + lanes <= dims; col += lanes) {
@@ -44,27 +44,26 @@ COVEY_INLINE float squared_length(const T* row, Index dims, FrameMap<T> frame) {
     const Floats values = in_frame<false>(row, frame, col, dims - col);
     squares[0] += values * values;
   }
-  return reduce<Reduction::sum>(squares[0] + squares[1]);
+  return squares[0] + squares[1];
 }
 
 template <class T>
 void quantize(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out) {
   // A few rows at a time, so that the second look at them is in cache and no row waits for a root.
-  const Index batch = rows.dims > 512 ? 4 : lanes;
-  for (Index first = 0; first < rows.count; first += batch) {
-    const Index count = min(batch, rows.count - first);
-    float squares[lanes] = {};
+  Floats squares[lanes] = {};
+  Ints integer_squares[lanes] = {};
+  for (Index first = 0; first < rows.count; first += lanes) {
+    const Index count = min(lanes, rows.count - first);
     for (Index i = 0; i < count; ++i) {
-      squares[i] = squared_length(rows.data + (first + i) * rows.stride, rows.dims, frame);
+      squares[i] = sum_squares(rows.data + (first + i) * rows.stride, rows.dims, frame);
     }
-    const Floats steps = (square_root(load<Floats>(squares)) + smallest_length) / norm;
+    const Floats steps = (square_root(sum_each<lanes>(squares)) + smallest_length) / norm;
     float factors[lanes];
     store(factors, 1.0F / steps);
 
-    std::int32_t integer_squares[lanes] = {};
     for (Index i = 0; i < count; ++i) {
       const T* row = rows.data + (first + i) * rows.stride;
-      const T* later = first + i + batch < rows.count ? row + batch * rows.stride : row;
+      const T* later = first + i + lanes < rows.count ? row + lanes * rows.stride : row;
       std::int16_t* to = out.values + (first + i) * 2 * out.pairs;
       Ints sums = {};
       Index col = 0;
@@ -74,14 +73,15 @@ void quantize(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out) {
         store(to + col, to_shorts(in_frame<true>(row, frame, col, lanes), factors[i], sums));
       }
       if (col < rows.dims) {
+        __builtin_prefetch(later + col);
         const Floats values = in_frame<false>(row, frame, col, rows.dims - col);
         const auto tail = as<HalfFloats>(to_shorts(values, factors[i], sums));
         store_first(to + col, as<Ints>(join(tail, tail, LaneNumbers{})), out.pairs - col / 2);
       }
-      integer_squares[i] = reduce<Reduction::sum>(sums);
+      integer_squares[i] = sums;
     }
     store_first(out.steps + first, as<Ints>(steps), count);
     store_first(out.squared_norms + first,
-                as<Ints>(to_floats(load<Ints>(integer_squares)) * steps * steps), count);
+                as<Ints>(to_floats(sum_each<lanes>(integer_squares)) * steps * steps), count);
   }
 }

@@ -17,10 +17,13 @@ struct QuantizedRows {
   std::int16_t* values;
   float* steps;
   float* squared_norms;
-  Index pairs;  ///< columns / 2, rounded up
+  Index pairs;  ///< of columns; see `pair_count`
 };
 
-/// Quantized centroids. In a tile, each pair of columns is stored for 16 slots side by side.
+/// Rows are padded with zeros to a multiple of four columns.
+constexpr Index pair_count(Index dims) { return detail::round_up(dims, 4) / 2; }
+
+/// Quantized centroids: the slots from `first_slot`, where a tile starts, up to `last_slot`.
 struct Tiles {
   const std::int16_t* values;
   const float* factors;  ///< -2 times each slot's step
@@ -30,10 +33,11 @@ struct Tiles {
   Margin margin;
 };
 
-/// Places in a block of rows.
+/// Places in a block of rows, in ascending order. A vector can be read at any of them.
 struct RowList {
   const std::int32_t* rows;
   Index count;
+  bool is_cold = false;  ///< the rows are probably not in the cache
 };
 
 /// For each row of a block, the slot with the least upper bound so far.
@@ -59,6 +63,9 @@ struct TrialGains {
 /// Kernels that write a list may write a vector's length past its end, and those that take a block
 /// treat its rows in whole vectors.
 struct TileKernels {
+  /// Stores a quantized row in its slot of `Tiles::values`, whose layout is the kernels' own.
+  void (*pack_slot)(const std::int16_t* row, Index pairs, Index slot, std::int16_t* tiles);
+
   /// Measures the listed rows against a group of tiles. Writes each row's lower bound for the
   /// whole group, and makes the group's nearest slot the leader if its upper bound is less.
   void (*scan)(QuantizedRows rows, RowList list, const Tiles& group, Leaders leaders, float* lower);
@@ -72,8 +79,9 @@ struct TileKernels {
                        float* lower);
 
   /// Widens a block's bounds by how far each slot, and the furthest in each group, has moved.
-  void (*loosen)(Index count, const float* slot_drifts, const float* group_drifts, Leaders leaders,
-                 LowerBounds lower);
+  /// Returns how many lower bounds then do not exceed their upper one.
+  Index (*loosen)(Index count, const float* slot_drifts, const float* group_drifts, Leaders leaders,
+                  LowerBounds lower);
 
   /// Lists the rows for which some lower bound does not exceed the upper one.
   Index (*open_rows)(Index count, const float* upper, LowerBounds lower, std::int32_t* rows);

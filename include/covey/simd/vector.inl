@@ -71,11 +71,17 @@ COVEY_INLINE Vector interleave(Vector a, Vector b) {
   return as<Vector>(shuffle<Interleaved<Run, Odd>>(as<Ints>(a), as<Ints>(b), LaneNumbers{}));
 }
 
+template <int Run>
+struct Swapped {
+  static constexpr int source(int lane) { return lane ^ Run; }
+};
+
 enum class Reduction { sum, least, greatest };
 
 template <Reduction How, class Vector, int Run = lanes / 2>
 COVEY_INLINE auto reduce(Vector values) {
-  const Vector others = interleave<Run, true>(values, values);
+  const auto others =
+      as<Vector>(shuffle<Swapped<Run>>(as<Ints>(values), as<Ints>(values), LaneNumbers{}));
   if constexpr (How == Reduction::sum) values += others;
   if constexpr (How == Reduction::least) values = min(values, others);
   if constexpr (How == Reduction::greatest) values = max(values, others);
@@ -83,6 +89,18 @@ COVEY_INLINE auto reduce(Vector values) {
     return reduce<How, Vector, Run / 2>(values);
   } else {
     return values[0];
+  }
+}
+
+/// With `Count == lanes`, lane `i` of the result is the sum of the lanes of `vectors[i]`.
+template <int Count, class Vector>
+COVEY_INLINE Vector sum_each(const Vector* vectors) {
+  if constexpr (Count == 1) {
+    return vectors[0];
+  } else {
+    const Vector a = sum_each<Count / 2>(vectors);
+    const Vector b = sum_each<Count / 2>(vectors + Count / 2);
+    return interleave<Count / 2, false>(a, b) + interleave<Count / 2, true>(a, b);
   }
 }
 

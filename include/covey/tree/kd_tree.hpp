@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "covey/core/buffer.hpp"
@@ -37,6 +38,16 @@ class KdTree {
     build(data.threads());
   }
 
+  /// Takes over `storage`, and reorders the `points` in it.
+  KdTree(ColumnSet storage, simd::Columns points, const simd::Kernels& kernels, int threads,
+         Index leaf_size)
+      : kernels_(&kernels.lists),
+        leaf_size_(leaf_size),
+        storage_(std::move(storage)),
+        points_(points) {
+    build(threads);
+  }
+
   /// All points, in the tree's order. A point's place in it is its position.
   [[nodiscard]] simd::Columns points() const { return points_; }
   [[nodiscard]] simd::Columns points(Node node) const { return slice(points_, range(node)); }
@@ -65,21 +76,11 @@ class KdTree {
     return sum;
   }
 
-  /// The most that `squared_gap` gives for a point whose true distance to one of the node's is
-  /// `length`.
-  [[nodiscard]] float most_measured(Node node, float length) const {
-    const auto [low, high] = box(node);
-    float size = 0;
-    for (Index col = 0; col < points_.dims; ++col) size += std::max(-low[col], high[col]);
-    return simd::most_measured(list_margin(points_.dims), length, size);
-  }
-
   /// Calls `visit(row)` for at least the points within `radius` of a point in the frame, those in
   /// nearer leaves first. It returns the radius to go on with, which must not grow.
   template <class Visitor>
   void visit_near(const float* point, float radius, const Visitor& visit) const {
-    float size = 0;
-    for (Index col = 0; col < points_.dims; ++col) size += std::abs(point[col]);
+    const float size = simd::size_of(point, points_.dims);
     const auto limit_for = [&, margin = list_margin(points_.dims)](float length) {
       return simd::most_measured(margin, length, size);
     };
@@ -158,13 +159,35 @@ class KdTree {
     for (const Node child : children(node)) build_subtree(child, scratch);
   }
 
+  /// The axis along which a node is widest, and its middle. A large node's box is set by its
+  /// outliers, so there a sample's mean deviation and mean decide.
+  [[nodiscard]] std::pair<Index, float> choose_cut(Node node) const {
+    constexpr Index sample_size = 16;
+    const Range range = this->range(node);
+    const Index stride = range.size() / sample_size;
+    const auto [low, high] = box(node);
+    std::pair<Index, float> cut = {0, 0};
+    float widest = -1;
+    for (Index col = 0; col < points_.dims; ++col) {
+      float middle = (low[col] + high[col]) / 2;
+      float width = high[col] - low[col];
+      if (range.size() > 2 * leaf_size_ && width > 0) {
+        const float* values = column(col, range) + stride / 2;
+        float sum = 0;
+        for (Index i = 0; i < sample_size; ++i) sum += values[i * stride];
+        middle = sum / sample_size;
+        width /= 2;  // the box still counts a little, and for all if the sample has one value
+        for (Index i = 0; i < sample_size; ++i) width += std::abs(values[i * stride] - middle);
+      }
+      if (width > widest) cut = {col, middle};
+      widest = std::max(widest, width);
+    }
+    return cut;
+  }
+
   /// Chooses how to split a node, and returns which of its points go in front.
   const std::uint16_t* add_children(Node node, Scratch& scratch) {
-    const auto [low, high] = box(node);
-    Index axis = 0;
-    for (Index col = 1; col < points_.dims; ++col) {
-      if (high[col] - low[col] > high[axis] - low[axis]) axis = col;
-    }
+    const auto [axis, middle_value] = choose_cut(node);
     const Range range = this->range(node);
     const float* values = column(axis, range);
     scratch.sides.make_room(range.size() / 4 + 1);
@@ -176,8 +199,8 @@ class KdTree {
     // equal, any cut will do, since boxes are fitted afterwards.
     const Index fewest = std::max(least_leaf_size(), range.size() / 8);
     const Index most = range.size() - fewest;
-    Index front = count_up_to((low[axis] + high[axis]) / 2);
-    if (low[axis] == high[axis]) {
+    Index front = count_up_to(middle_value);
+    if (box(node).low[axis] == box(node).high[axis]) {
       front = range.size() / 2;
     } else if (front < fewest || front > most) {
       const float median = sample_median(values, range.size());

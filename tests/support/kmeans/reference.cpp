@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -79,6 +80,9 @@ void refill(WeightedRows<T> rows, const Labels& labels, const Labels& empty, Mat
     const double distance = rows.distance(row, centroids, labels[row]);
     if (rows.weight(row) > 0 && distance > 0) furthest.insert({{-distance, labels[row]}, row});
   }
+  std::set<Label> donors;
+  std::erase_if(furthest,
+                [&](const auto& entry) { return !donors.insert(entry.first.second).second; });
   auto next = furthest.begin();
   for (const Label label : empty) {
     if (next != furthest.end()) centroids.row(label) = rows.points.row(next++->second);

@@ -8,6 +8,7 @@
 #include "covey/core/buffer.hpp"
 #include "covey/core/points.hpp"
 #include "covey/core/random.hpp"
+#include "covey/data/column_set.hpp"
 
 namespace covey::detail {
 
@@ -43,6 +44,16 @@ Labels distinct_rows(const Matrix<T>& matrix) {
     distinct.push_back(row);
   }
   return distinct;
+}
+
+/// Stores the centroids that repeat no earlier one. A repeat can win no point, but would tie with
+/// its twin for every one, and take the exact distance to settle.
+template <Scalar T>
+simd::Columns assign_distinct(ColumnSet& storage, const Matrix<T>& centroids, const Frame<T>& frame,
+                              int threads) {
+  const Labels distinct = distinct_rows(centroids);
+  const auto row_at = [&](Index i) { return distinct[i]; };
+  return storage.assign(Points<T>(centroids), std::ssize(distinct), row_at, frame, threads);
 }
 
 }  // namespace covey::detail

@@ -26,34 +26,25 @@ class ListSearch {
         kernels_(problem.data().kernels().lists),
         margin_(list_margin(points.dims)),
         points_(points),
-        labels_(points.count),
+        labels_(points.count, noise),
         workers_(problem.data().threads()) {}
 
   /// Begins an assignment, and returns the list of all candidates.
   simd::Columns start(const Matrix<T>& centroids, bool from_blank) {
     centroids_ = &centroids;
     if (from_blank) labels_.fill(noise);
-    // A repeated centroid can win no point, but would tie with its twin for each one. Repeats come
-    // only with a start, and stay only until a refill.
+    // Repeats come only with a start, and stay only until a refill.
     const int threads = problem_.data().threads();
     if (centroids.rows() > 16 && (from_blank || has_repeats_)) {
-      const Labels distinct = distinct_rows(centroids);
-      has_repeats_ = std::ssize(distinct) < centroids.rows();
-      const auto row_at = [&](Index i) { return distinct[i]; };
-      return all_.assign(Points<T>(centroids), std::ssize(distinct), row_at, problem_.frame(),
-                         threads);
+      const simd::Columns distinct = assign_distinct(all_, centroids, problem_.frame(), threads);
+      has_repeats_ = distinct.count < centroids.rows();
+      return distinct;
     }
     return all_.assign(Points<T>(centroids), problem_.frame(), threads);
   }
 
-  /// Returns, for each point in `range`, an upper bound on the distance to its nearest candidate.
-  std::span<const float> measure(Range range, simd::Columns candidates, int worker) {
-    screen(range, candidates, workers_[worker]);
-    return {workers_[worker].upper.data(), static_cast<std::size_t>(range.size())};
-  }
-
-  /// Also gives the points their nearest candidates as labels.
-  std::span<const float> label(Range range, simd::Columns candidates, Writer& writer, int worker) {
+  /// Gives the points in `range` their nearest candidates as labels.
+  void label(Range range, simd::Columns candidates, Writer& writer, int worker) {
     Worker& scratch = workers_[worker];
     for (const simd::Verdict verdict : screen(range, candidates, scratch)) {
       const Index position = range.first + verdict.point;
@@ -63,7 +54,6 @@ class ListSearch {
               : break_tie(position, candidates, scratch.upper[verdict.point], scratch),
           writer);
     }
-    return {scratch.upper.data(), static_cast<std::size_t>(range.size())};
   }
 
   /// Gives all points in a range, of any size, one label.
@@ -72,9 +62,6 @@ class ListSearch {
       if (labels_[position] != label) set(position, label, writer);
     }
   }
-
-  [[nodiscard]] Label label_at(Index position) const { return labels_[position]; }
-  [[nodiscard]] simd::Margin margin() const { return margin_; }
 
   void count_distances(Index count, int worker) { workers_[worker].distance_count += count; }
 
@@ -129,7 +116,7 @@ class ListSearch {
   Buffer<Label> labels_;  // by position
   const Matrix<T>* centroids_ = nullptr;
   ColumnSet all_;
-  bool has_repeats_ = false;
+  bool has_repeats_ = true;
   PerWorker<Worker> workers_;
 };
 

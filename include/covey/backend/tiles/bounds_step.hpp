@@ -19,7 +19,8 @@ class BoundsStep {
   explicit BoundsStep(Problem<T>& problem)
       : problem_(problem),
         blocks_(problem.quantized()),
-        tiles_(problem.clusters(), problem.data().cols(), most_groups(problem.data())),
+        tiles_(problem.clusters(), problem.data().cols(), most_groups(problem.data()),
+               least_group_tiles(problem.data())),
         slot_drifts_(problem.clusters()),
         group_drifts_(tiles_.groups()),
         searches_(problem.data().threads()) {
@@ -64,6 +65,11 @@ class BoundsStep {
  private:
   /// The int16 copy takes up to half the input's size, and the bounds may have a quarter.
   static Index most_groups(const Dataset<T>& data) { return std::max<Index>(16, data.cols() / 4); }
+
+  /// In few dimensions, one tile is measured faster than its bound is looked after.
+  static Index least_group_tiles(const Dataset<T>& data) {
+    return data.cols() <= 24 ? 4 : data.cols() <= 80 ? 2 : 1;
+  }
 
   void measure_drifts(const Matrix<T>& centroids) {
     const Dataset<T>& data = problem_.data();

@@ -66,7 +66,7 @@ class TileSearch {
     std::iota(active_.data(), active_.data() + count, 0);
     std::fill_n(task.bounds.upper, count, unknown);
     for (Index group = 0; group < task.tiles.groups(); ++group) {
-      scan(task, {active_.data(), count}, group);
+      scan(task, {active_.data(), count, group == 0}, group);
     }
     return settle(task, count);
   }
@@ -78,7 +78,9 @@ class TileSearch {
     const simd::TileKernels& kernels = task.data.kernels().tiles;
     const Index count = task.range.size();
     make_room(task);
-    kernels.loosen(count, slot_drifts, group_drifts, leaders(task), task.bounds.lower);
+    const Index open_pairs =
+        kernels.loosen(count, slot_drifts, group_drifts, leaders(task), task.bounds.lower);
+    if (is_mostly_open(task, open_pairs)) return search_all(task);
     const Index active =
         kernels.open_rows(count, task.bounds.upper, task.bounds.lower, active_.data());
     if (active == 0) return {};
@@ -97,6 +99,14 @@ class TileSearch {
 
  private:
   static constexpr float unknown = std::numeric_limits<float>::infinity();
+
+  /// Listing and gathering a row costs as much as 60 columns of a tile, and searching a tile 24. So
+  /// past some share of open bounds, measuring everything is quicker, and it renews them all.
+  static bool is_mostly_open(const Task& task, Index open_pairs) {
+    const Index tiles = divide_up(task.tiles.group(0).last_slot, simd::tile_size);
+    const Index measuring = (task.data.cols() + 24) * tiles;
+    return open_pairs * (measuring + 60) > task.range.size() * task.tiles.groups() * measuring;
+  }
 
   void make_room(const Task& task) {
     active_.make_room(task.range.size());
@@ -118,19 +128,17 @@ class TileSearch {
   /// A row's own group comes first, since a tight upper bound closes most of the others.
   void scan_own_groups(const Task& task, Index active) {
     const Index groups = task.tiles.groups();
-    const auto group_of = [&](std::int32_t row) {
-      return task.tiles.group_of(task.bounds.slots[row]);
-    };
-    ends_.make_room(groups);
-    std::fill_n(ends_.data(), groups, 0);
-    for (Index i = 0; i < active; ++i) ++ends_[group_of(active_[i])];
-    std::exclusive_scan(ends_.data(), ends_.data() + groups, ends_.data(), 0);
-    for (Index i = 0; i < active; ++i) {
-      list_[ends_[group_of(active_[i])]++] = active_[i];
-      task.bounds.upper[active_[i]] = unknown;
+    const Index room = task.bounds.lower.stride;
+    own_lists_.make_room(groups * room);
+    own_counts_.make_room(groups);
+    std::fill_n(own_counts_.data(), groups, 0);
+    for (const std::int32_t row : std::span(active_.data(), active)) {
+      const Index group = task.tiles.group_of(task.bounds.slots[row]);
+      own_lists_[group * room + own_counts_[group]++] = row;
+      task.bounds.upper[row] = unknown;
     }
-    for (Index group = 0, first = 0; group < groups; first = ends_[group++]) {
-      scan(task, {&list_[first], ends_[group] - first}, group);
+    for (Index group = 0; group < groups; ++group) {
+      scan(task, {&own_lists_[group * room], own_counts_[group], true}, group);
     }
   }
 
@@ -177,7 +185,8 @@ class TileSearch {
 
   Buffer<std::int32_t> active_;
   Buffer<std::int32_t> list_;
-  Buffer<std::int32_t> ends_;
+  Buffer<std::int32_t> own_lists_;
+  Buffer<Index> own_counts_;
   Buffer<float> runner_up_;
   Buffer<std::int32_t> near_slots_;
   Buffer<Label> near_labels_;
@@ -189,8 +198,11 @@ template <Scalar T>
 void write_labels(const typename TileSearch<T>::Task& task, std::span<const std::int32_t> rows,
                   Partition<T>& partition, int worker) {
   partition.write(worker, [&](auto& writer) {
+    const Label* before = &partition.labels()[task.range.first];
+    const std::int32_t* slots = task.bounds.slots;
     for (const std::int32_t row : rows) {
-      writer.set(task.range.first + row, task.tiles.label(task.bounds.slots[row]));
+      const Label label = task.tiles.label(slots[row]);
+      if (label != before[row]) writer.set(task.range.first + row, label);
     }
   });
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -20,20 +19,24 @@ class TileSet {
   /// Makes at most `most_groups` groups, each of `least_group_tiles` or more.
   TileSet(Index count, Index dims, Index most_groups, Index least_group_tiles = 1)
       : labels_(count),
-        pairs_(divide_up(dims, 2)),
+        pairs_(simd::pair_count(dims)),
         slots_(round_up(count, simd::tile_size)),
         group_slots_(simd::tile_size *
                      std::max(least_group_tiles, divide_up(slots_ / simd::tile_size, most_groups))),
+        groups_by_tile_(slots_ / simd::tile_size),
         quantization_(dims),
         values_(slots_ * 2 * pairs_, 0),
         factors_(slots_, 0),
         squared_norms_(slots_, 0x1p120F) {  // so that a slot with no centroid is never near
     std::iota(labels_.begin(), labels_.end(), 0);
+    for (Index tile = 0; tile < groups_by_tile_.size(); ++tile) {
+      groups_by_tile_[tile] = static_cast<std::int32_t>(tile * simd::tile_size / group_slots_);
+    }
   }
 
   /// For searches that keep no bounds: groups that stay in cache while the rows pass by.
   static TileSet for_dense_search(Index count, Index dims) {
-    return {count, dims, 32, std::max<Index>(2, 256 / dims)};
+    return {count, dims, 32, 2 * divide_up(256, dims)};
   }
 
   /// Sets the label of each slot, for the next `load`.
@@ -52,11 +55,7 @@ class TileSet {
                                    quantization_.norm,
                                    {row.data(), &step, &squared_norms_[slot], pairs_});
         factors_[slot] = -2 * step;
-        const Index place = slot % simd::tile_size;
-        std::int16_t* to = &values_[2 * ((slot - place) * pairs_ + place)];
-        for (Index pair = 0; pair < pairs_; ++pair) {
-          std::memcpy(to + 2 * simd::tile_size * pair, &row[2 * pair], 2 * sizeof *to);
-        }
+        kernels.tiles.pack_slot(row.data(), pairs_, slot, values_.data());
       }
     });
   }
@@ -66,7 +65,7 @@ class TileSet {
   [[nodiscard]] Index groups() const { return divide_up(slots_, group_slots_); }
 
   [[nodiscard]] Index group_of(std::int32_t slot) const {
-    return static_cast<std::uint32_t>(slot) / static_cast<std::uint32_t>(group_slots_);
+    return groups_by_tile_[static_cast<std::uint32_t>(slot) / std::uint32_t{simd::tile_size}];
   }
 
   [[nodiscard]] simd::Tiles all() const { return between(0, size()); }
@@ -84,6 +83,7 @@ class TileSet {
   Index pairs_;
   Index slots_;
   Index group_slots_;
+  Buffer<std::int32_t> groups_by_tile_;
   Quantization quantization_;
   Buffer<std::int16_t> values_;
   Buffer<float> factors_;

@@ -24,26 +24,36 @@ inline std::vector<Index> draw_rows(MassTree& masses, Index count, Random& rando
   return rows;
 }
 
-/// The first centroids. If the rows to choose from run out, the rest repeat the first, and so
-/// start as empty clusters.
+/// The rows of the first centroids. They are too few if the rows to choose from run out.
 template <Scalar T>
-Matrix<T> seed(Problem<T>& problem, Seeding seeding, Random random) {
+std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random) {
   const Dataset<T>& data = problem.data();
-  if (seeding == Seeding::first_rows)
-    return to_matrix(data.points().middle_rows(0, problem.clusters()));
+  const Index clusters = problem.clusters();
+  if (seeding == Seeding::first_rows) {
+    std::vector<Index> rows;
+    for (Index row = 0; row < data.rows() && std::ssize(rows) < clusters; ++row) {
+      if (data.weight(row) > 0) rows.push_back(row);
+    }
+    return rows;
+  }
 
   MassTree masses(data.rows(), data.threads());
   for (Index row = 0; row < data.rows(); ++row) masses.set(row, data.weight(row));
   masses.refresh_all();
-  std::vector<Index> rows;
-  if (seeding == Seeding::random_rows) {
-    rows = draw_rows(masses, problem.clusters(), random);
-  } else if (problem.suits_tree()) {
-    rows = KMeansPlusPlus<T, TreeSeedScreen<T>>(problem, masses).choose(random);
-  } else {
-    rows = KMeansPlusPlus<T, TileSeedScreen<T>>(problem, masses).choose(random);
+  if (seeding == Seeding::random_rows) return draw_rows(masses, clusters, random);
+  // Seeding makes a pass for each centre, so a tree pays sooner here than in the iterations.
+  if (problem.fits_columns() &&
+      (data.cols() <= 5 || suits_tree(data.cols(), 8 * clusters, clusters))) {
+    return KMeansPlusPlus<T, TreeSeedScreen<T>>(problem, masses).choose(random);
   }
+  return KMeansPlusPlus<T, TileSeedScreen<T>>(problem, masses).choose(random);
+}
 
+/// The first centroids. Any for which there is no row repeat the first, and so start empty.
+template <Scalar T>
+Matrix<T> seed(Problem<T>& problem, Seeding seeding, Random random) {
+  const Dataset<T>& data = problem.data();
+  std::vector<Index> rows = seed_rows(problem, seeding, random);
   rows.resize(problem.clusters(), rows.front());
   Matrix<T> centroids(problem.clusters(), data.cols());
   for (Index cluster = 0; cluster < problem.clusters(); ++cluster) {
