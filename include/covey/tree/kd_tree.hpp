@@ -76,6 +76,15 @@ class KdTree {
     return sum;
   }
 
+  /// The most that `squared_gap` gives for a point whose true distance to one of the node's is
+  /// `length`.
+  [[nodiscard]] float most_measured(Node node, float length) const {
+    const auto [low, high] = box(node);
+    float size = 0;
+    for (Index col = 0; col < points_.dims; ++col) size += std::max(-low[col], high[col]);
+    return simd::most_measured(list_margin(points_.dims), length, size);
+  }
+
   /// Calls `visit(row)` for at least the points within `radius` of a point in the frame, those in
   /// nearer leaves first. It returns the radius to go on with, which must not grow.
   template <class Visitor>
