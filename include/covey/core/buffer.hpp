@@ -25,6 +25,44 @@ inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] st
 #endif
 }
 
+/// Uninitialised bytes that start on a cache line, with one more line after them.
+class Allocation {
+ public:
+  Allocation() = default;
+
+  [[gnu::noinline]] explicit Allocation(std::size_t bytes) {
+    constexpr std::size_t line = 64;
+    std::size_t space = bytes + 2 * line;
+    start_ = block_ = ::operator new(space);
+    std::align(line, bytes + line, start_, space);
+    prefer_huge_pages(start_, bytes);
+  }
+
+  Allocation(Allocation&& other) noexcept { swap(other); }
+  Allocation& operator=(Allocation&& other) noexcept {
+    Allocation(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Allocation() { ::operator delete(block_); }
+
+  [[nodiscard]] void* start() const { return start_; }
+
+  /// Trades these bytes for new ones, giving them up first.
+  [[gnu::noinline]] void replace(std::size_t bytes) {
+    *this = {};
+    *this = Allocation(bytes);
+  }
+
+ private:
+  void swap(Allocation& other) noexcept {
+    std::swap(block_, other.block_);
+    std::swap(start_, other.start_);
+  }
+
+  void* block_ = nullptr;
+  void* start_ = nullptr;
+};
+
 /// An uninitialised array that starts on a cache line. One more line follows it, so a kernel may
 /// read or write a whole vector at any element.
 template <class T>
@@ -33,44 +71,28 @@ class Buffer {
 
  public:
   Buffer() = default;
-
-  explicit Buffer(Index size) : size_(size) {
-    constexpr std::size_t line = 64;
-    const std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T) + line;
-    std::size_t space = bytes + line;
-    storage_ = std::make_unique_for_overwrite<std::byte[]>(space);
-    void* start = storage_.get();
-    data_ = static_cast<T*>(std::align(line, bytes, start, space));
-    prefer_huge_pages(data_, bytes);
-  }
-
+  explicit Buffer(Index size) : memory_(bytes(size)), size_(size) {}
   Buffer(Index size, T value) : Buffer(size) { fill(value); }
-
-  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
-
-  Buffer& operator=(Buffer&& other) noexcept {
-    storage_ = std::move(other.storage_);
-    data_ = std::exchange(other.data_, nullptr);
-    size_ = std::exchange(other.size_, 0);
-    return *this;
-  }
 
   /// Makes room for `size` elements. The contents are lost if it has to grow.
   void make_room(Index size) {
-    if (size > size_ || data_ == nullptr) *this = Buffer(size);
+    if (size <= size_ && data() != nullptr) return;
+    memory_.replace(bytes(size));
+    size_ = size;
   }
 
-  void fill(T value) { std::fill_n(data_, size_, value); }
+  void fill(T value) { std::fill_n(data(), size(), value); }
 
-  [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] T* data() { return data_; }
-  [[nodiscard]] const T* data() const { return data_; }
-  T& operator[](Index index) { return data_[index]; }
-  const T& operator[](Index index) const { return data_[index]; }
+  [[nodiscard]] Index size() const { return data() == nullptr ? 0 : size_; }
+  [[nodiscard]] T* data() { return static_cast<T*>(memory_.start()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.start()); }
+  T& operator[](Index index) { return data()[index]; }
+  const T& operator[](Index index) const { return data()[index]; }
 
  private:
-  std::unique_ptr<std::byte[]> storage_;
-  T* data_ = nullptr;
+  static std::size_t bytes(Index size) { return static_cast<std::size_t>(size) * sizeof(T); }
+
+  Allocation memory_;
   Index size_ = 0;
 };
 
