@@ -13,6 +13,7 @@ target_include_directories(covey INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 
 include(cmake/covey-dependencies.cmake)
 covey_link_dependencies(covey)
+covey_add_mpi_target(GLOBAL)
 
 include(cmake/programs.cmake)
 if(COVEY_INSTALL)

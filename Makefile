@@ -18,7 +18,7 @@ demo:
 	build/demo/examples/covey_demo
 
 test:
-	@$(require) catch2 zlib1g-dev git
+	@$(require) catch2 zlib1g-dev git libopenmpi-dev openmpi-bin
 	$(call build,test)
 	ctest --preset test
 

@@ -16,4 +16,16 @@ function(covey_link_dependencies target)
   else()
     message(STATUS "covey: the compiler has no OpenMP, so covey will use one thread")
   endif()
+
+  find_package(Threads REQUIRED)
+  target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:Threads::Threads>)
+endfunction()
+
+# Defines covey::mpi where there is an MPI. Further arguments go to add_library.
+function(covey_add_mpi_target)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND AND NOT TARGET covey::mpi)
+    add_library(covey::mpi INTERFACE IMPORTED ${ARGN})
+    target_link_libraries(covey::mpi INTERFACE covey::covey MPI::MPI_CXX)
+  endif()
 endfunction()

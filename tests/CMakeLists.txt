@@ -56,4 +56,5 @@ if(COVEY_BUILD_EXAMPLES)
     PROPERTIES LABELS examples SKIP_RETURN_CODE 77)
 endif()
 
+include(sharding/targets.cmake)
 include(header_check.cmake)

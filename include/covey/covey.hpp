@@ -9,3 +9,4 @@
 #include "covey/metrics.hpp"
 #include "covey/mini_batch.hpp"
 #include "covey/online_vq.hpp"
+#include "covey/sharding.hpp"

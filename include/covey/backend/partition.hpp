@@ -53,6 +53,12 @@ class Partition {
     weights_.resize(clusters);
   }
 
+  /// For a part of the rows, with sums on the grid of them all.
+  Partition(const Dataset<T>& data, Index clusters, const detail::SumGrid& grid)
+      : Partition(data.rows()) {
+    sums_.emplace(data, clusters, grid);
+  }
+
   /// Whether no row has a label yet. A step then forgets what it knew of earlier centroids.
   [[nodiscard]] bool is_blank() const { return labels_.front() == noise; }
 
@@ -80,6 +86,9 @@ class Partition {
 
   /// The weight of each cluster when the means were last taken.
   [[nodiscard]] std::span<const double> weights() const { return weights_; }
+
+  /// For adding to those of other rows, in place of `take_means`. Null if it has labels alone.
+  [[nodiscard]] detail::ClusterSums<T>* sums() { return sums_ ? &*sums_ : nullptr; }
 
   [[nodiscard]] const Labels& labels() const& { return labels_; }
   [[nodiscard]] Labels labels() && { return std::move(labels_); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "covey/core/buffer.hpp"
@@ -21,8 +22,12 @@ template <Scalar T>
 class ClusterSums {
  public:
   ClusterSums(const Dataset<T>& data, Index clusters)
+      : ClusterSums(data, clusters, SumGrid(data)) {}
+
+  /// On the grid of more rows than these.
+  ClusterSums(const Dataset<T>& data, Index clusters, SumGrid grid)
       : data_(data),
-        grid_(data),
+        grid_(std::move(grid)),
         clusters_(clusters),
         changed_(clusters),
         workers_(data.threads()) {
@@ -40,11 +45,33 @@ class ClusterSums {
     if (has_tables_) add(moves, table(worker));
   }
 
+  /// Adds each row whose label is not `noise`, in parallel.
+  void add_all(std::span<const Label> labels) {
+    constexpr Index block_rows = 512;
+    parallel_blocks(data_.rows(), block_rows, data_.threads(), [&](Range range, int worker) {
+      simd::Move moves[block_rows];
+      std::size_t count = 0;
+      for (Index row = range.first; row < range.last; ++row) {
+        if (labels[row] != noise) moves[count++] = {row, noise, labels[row]};
+      }
+      move({moves, count}, worker);
+    });
+  }
+
   /// Calls `visit(cluster, weight, mean)`, in parallel, for each cluster that has changed since the
   /// last call. A cluster whose weight is 0 has no mean. `labels` must reflect every move so far;
   /// negative ones are in no cluster.
   void visit_changed(std::span<const Label> labels,
                      FunctionRef<void(Index, double, const double*)> visit) {
+    const simd::SumGrid grid = grid_.view();
+    visit_changed_sums(labels, [&](Index cluster, const double* sums, double* mean) {
+      visit(cluster, data_.kernels().sums.mean(sums, grid, mean), mean);
+    });
+  }
+
+  /// Likewise calls `visit(cluster, sums, room for a mean)`.
+  template <class Visitor>
+  void visit_changed_sums(std::span<const Label> labels, const Visitor& visit) {
     if (has_tables_) {
       table(0);
     } else {
@@ -61,10 +88,13 @@ class ClusterSums {
         if (changed_[cluster] == 0) continue;
         changed_[cluster] = 0;
         const double* sums = has_tables_ ? fold(cluster) : sum_members(cluster, mean + grid.stride);
-        visit(cluster, data_.kernels().sums.mean(sums, grid, mean), mean);
+        visit(cluster, sums, mean);
       }
     });
   }
+
+  /// Whether the next visit takes in each cluster. Setting a flag asks for an unchanged one.
+  [[nodiscard]] std::span<char> changed() { return changed_; }
 
  private:
   static constexpr Index no_row = -1;

@@ -12,6 +12,22 @@
 
 namespace covey::detail {
 
+/// All that a grid needs to know of some rows. Sums on the grid of one extent can be added up,
+/// wherever their rows are.
+struct Extent {
+  Index rows;
+  Index cols;
+  simd::Magnitudes values;
+  bool is_weighted;
+  simd::Magnitudes weights;
+};
+
+template <class T>
+Extent extent_of(const Dataset<T>& data) {
+  return {data.rows(), data.cols(), data.magnitudes(), !data.weights().empty(),
+          data.weight_magnitudes()};
+}
+
 /// A fixed-point grid on which any sum of a dataset's weighted rows is exact.
 ///
 /// The bits that the values can have are cut into bins, and each bin is summed in a double of its
@@ -21,17 +37,20 @@ namespace covey::detail {
 class SumGrid {
  public:
   template <class T>
-  explicit SumGrid(const Dataset<T>& data) : dims_(data.cols()) {
-    const bool all_zero = data.magnitudes().largest == 0;
-    const BitRange values = bits_of<T>(all_zero ? simd::Magnitudes{1, 1} : data.magnitudes());
-    const BitRange weights =
-        data.weights().empty() ? BitRange{0, 0} : bits_of<T>(data.weight_magnitudes());
+  explicit SumGrid(const Dataset<T>& data)
+      : SumGrid(extent_of(data), std::numeric_limits<T>::digits) {}
+
+  /// For values and weights that have `digits` significant bits.
+  SumGrid(const Extent& extent, int digits) : dims_(extent.cols) {
+    const bool all_zero = extent.values.largest == 0;
+    const BitRange values = bits_of(all_zero ? simd::Magnitudes{1, 1} : extent.values, digits);
+    const BitRange weights = extent.is_weighted ? bits_of(extent.weights, digits) : BitRange{0, 0};
     // A unit of at least 1 keeps the tiniest weight from underflowing on doubles' widest range.
     const bool unit_underflows = values.high + weights.low < lowest_bit;
     const int unit = unit_underflows ? std::max(values.high, 0) : values.high - 1;
     unit_ = std::ldexp(1.0, unit);
 
-    const auto rows = static_cast<std::uint64_t>(data.rows());
+    const auto rows = static_cast<std::uint64_t>(extent.rows);
     const int width = 51 - static_cast<int>(std::bit_width(rows));
     const int low = std::max(values.low + weights.low, lowest_bit);
     int quantum = std::max(values.high, unit + 1) + weights.high - width;
@@ -56,10 +75,8 @@ class SumGrid {
     int high;
   };
 
-  template <class T>
-  static BitRange bits_of(simd::Magnitudes range) {
-    return {std::ilogb(range.smallest) + 1 - std::numeric_limits<T>::digits,
-            std::ilogb(range.largest) + 1};
+  static BitRange bits_of(simd::Magnitudes range, int digits) {
+    return {std::ilogb(range.smallest) + 1 - digits, std::ilogb(range.largest) + 1};
   }
 
   std::vector<double> splitters_;

@@ -1,38 +1,49 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 
-#include "covey/backend/partition.hpp"
 #include "covey/core/exact_sum.hpp"
-#include "covey/kmeans/label_distances.hpp"
+#include "covey/core/function_ref.hpp"
+#include "covey/core/points.hpp"
 #include "covey/kmeans/options.hpp"
+#include "covey/simd/row_types.hpp"
 
 namespace covey::detail {
+
+/// All that a stop rule keeps from one iteration to the next.
+struct StopMemory {
+  double sse = std::numeric_limits<double>::infinity();
+  double loss = std::numeric_limits<double>::infinity();
+};
 
 /// Applies a stop rule. Everything it looks at is exact, so all algorithms stop together.
 template <Scalar T>
 class Convergence {
  public:
-  Convergence(const Dataset<T>& data, const KMeansOptions& options)
-      : data_(data), rule_(options.stop_rule), tolerance_(options.tolerance) {}
+  Convergence(const simd::RowKernels<T>& kernels, const KMeansOptions& options, StopMemory& last)
+      : kernels_(kernels), rule_(options.stop_rule), tolerance_(options.tolerance), last_(last) {}
 
   void before_update(const Matrix<T>& centroids) {
     if (tolerance_ > 0 && rule_ != StopRule::loss_quality) before_ = centroids;
   }
 
-  void after_update(const Matrix<T>& centroids, const Partition<T>& partition) {
+  /// `weights` are the clusters', and `loss` gives the sum of their mean distances.
+  void after_update(const Matrix<T>& centroids, std::span<const double> weights,
+                    FunctionRef<double()> loss) {
     if (tolerance_ == 0) return;
     switch (rule_) {
       case StopRule::gain:
-        change_ = gain(centroids, partition);
+        change_ = gain(centroids, weights);
         break;
       case StopRule::centroid_change:
         change_ = centroid_change(centroids);
         break;
       case StopRule::loss_quality:
-        change_ = loss_change(centroids, partition);
+        change_ = loss_change(loss());
         break;
     }
   }
@@ -42,20 +53,21 @@ class Convergence {
     if (tolerance_ == 0) return false;
     if (rule_ != StopRule::gain) return change_ <= tolerance_;
     // The SSE only falls, so an old value shows that most gains are too large, without a pass.
-    if (change_ > tolerance_ * last_sse_) return false;
-    last_sse_ = sse();
-    return change_ <= tolerance_ * last_sse_;
+    if (change_ > tolerance_ * last_.sse) return false;
+    last_.sse = sse();
+    return change_ <= tolerance_ * last_.sse;
   }
 
  private:
   static constexpr double unknown = std::numeric_limits<double>::infinity();
 
   /// Moving a centroid to its mean lowers the SSE by the cluster's weight times the squared step.
-  [[nodiscard]] double gain(const Matrix<T>& centroids, const Partition<T>& partition) const {
+  [[nodiscard]] double gain(const Matrix<T>& centroids, std::span<const double> weights) const {
     ExactSum sum;
     for (Index cluster = 0; cluster < centroids.rows(); ++cluster) {
-      const double step = data_.distance(&before_(cluster, 0), &centroids(cluster, 0));
-      if (step > 0) sum.add(partition.weights()[cluster] * step);
+      const double step =
+          kernels_.distance(&before_(cluster, 0), &centroids(cluster, 0), centroids.cols());
+      if (step > 0) sum.add(weights[cluster] * step);
     }
     return sum.value();
   }
@@ -68,13 +80,8 @@ class Convergence {
     return most;
   }
 
-  double loss_change(const Matrix<T>& centroids, const Partition<T>& partition) {
-    const Labels& labels = partition.labels();
-    const double loss = sum_over_rows(data_, labels, centroids, [&](Index row, double distance) {
-      const double weight = data_.weight(row);
-      return weight == 0 ? 0 : weight / partition.weights()[labels[row]] * std::sqrt(distance);
-    });
-    const double before = std::exchange(last_loss_, loss);
+  double loss_change(double loss) {
+    const double before = std::exchange(last_.loss, loss);
     return before == unknown ? unknown : relative_change(before, loss);
   }
 
@@ -83,13 +90,12 @@ class Convergence {
     return before == 0 ? unknown : std::abs((after - before) / before);
   }
 
-  const Dataset<T>& data_;
+  const simd::RowKernels<T>& kernels_;
   StopRule rule_;
   double tolerance_;
+  StopMemory& last_;
   Matrix<T> before_;
   double change_ = unknown;
-  double last_sse_ = unknown;
-  double last_loss_ = unknown;
 };
 
 }  // namespace covey::detail

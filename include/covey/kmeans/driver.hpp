@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,56 +18,118 @@ namespace covey::detail {
 template <Scalar T>
 using StepRef = FunctionRef<StepReport(const Matrix<T>&, Partition<T>&)>;
 
-/// Whether the last assignment took all the weight from a cluster, which then awaits a refill.
+/// Where a run stands between two iterations. With the centroids, it fixes the rest of the run.
+struct RunState {
+  int restart = 0;
+  int iterations = 0;
+  StopMemory last = {};
+};
+
+/// 1 for each cluster that holds a row with weight, and otherwise 0.
 template <Scalar T>
-bool has_emptied_cluster(const Dataset<T>& data, const Partition<T>& partition) {
-  std::vector<char> in_use(partition.weights().size());
+std::vector<char> clusters_in_use(const Dataset<T>& data, const Labels& labels, Index clusters) {
+  std::vector<char> in_use(clusters);
   for (Index row = 0; row < data.rows(); ++row) {
-    if (data.weight(row) > 0) in_use[partition.labels()[row]] = 1;
+    if (data.weight(row) > 0) in_use[labels[row]] = 1;
   }
+  return in_use;
+}
+
+inline std::vector<Index> count_labels(const Labels& labels, Index clusters) {
+  std::vector<Index> sizes(clusters);
+  for (const Label label : labels) ++sizes[label];
+  return sizes;
+}
+
+/// All that the driver asks of the rows, for rows that are all here. `ShardedRows` gives the same
+/// answers, bit for bit, for rows that are spread over shards.
+template <Scalar T>
+class WholeRows {
+ public:
+  WholeRows(const Dataset<T>& data, StepRef<T> step, Index clusters)
+      : data_(data), step_(step), partition_(data, clusters) {}
+
+  [[nodiscard]] const simd::RowKernels<T>& kernels() const { return data_.row_kernels(); }
+
+  StepReport assign(const Matrix<T>& centroids) { return step_(centroids, partition_); }
+  void take_means(Matrix<T>& centroids) { partition_.take_means(centroids); }
+  [[nodiscard]] bool has_moves() const { return partition_.has_moves(); }
+  [[nodiscard]] std::span<const double> weights() const { return partition_.weights(); }
+
+  bool refill(Matrix<T>& centroids) const {
+    return refill_empty_clusters(data_, partition_.labels(), weights(), centroids);
+  }
+  [[nodiscard]] std::vector<char> in_use() const {
+    return clusters_in_use(data_, partition_.labels(), std::ssize(weights()));
+  }
+  [[nodiscard]] double sse(const Matrix<T>& centroids) const {
+    return sum_of_squares(data_, partition_.labels(), centroids);
+  }
+  [[nodiscard]] double loss(const Matrix<T>& centroids) const {
+    return exact_loss(data_, partition_.labels(), centroids, weights()).value();
+  }
+
+  /// Is told of each iteration that another follows.
+  void pass(const Matrix<T>& /*centroids*/, const RunState& /*state*/) const {}
+
+  /// Hands over the labels and sizes.
+  void finish(Clustering<T>& fit) {
+    fit.labels = std::move(partition_).labels();
+    fit.sizes = count_labels(fit.labels, fit.centroids.rows());
+  }
+
+ private:
+  const Dataset<T>& data_;
+  StepRef<T> step_;
+  Partition<T> partition_;
+};
+
+/// Whether the last assignment took all the weight from a cluster, which then awaits a refill.
+inline bool has_emptied_cluster(std::span<const char> in_use, std::span<const double> weights) {
   for (std::size_t cluster = 0; cluster < in_use.size(); ++cluster) {
-    if (in_use[cluster] == 0 && partition.weights()[cluster] > 0) return true;
+    if (in_use[cluster] == 0 && weights[cluster] > 0) return true;
   }
   return false;
 }
 
-/// One run of batch k-means from a start. Every algorithm and back end is a step under this loop.
-template <Scalar T>
-Clustering<T> run_kmeans(const Dataset<T>& data, StepRef<T> step, Matrix<T> start,
-                         const KMeansOptions& options, int restart) {
+/// One run of batch k-means. Every algorithm and back end is a step under this loop, and every way
+/// to hold the rows is a `Rows`, with the members of `WholeRows`.
+template <Scalar T, class Rows>
+Clustering<T> drive(Rows& rows, Matrix<T> start, const KMeansOptions& options, RunState state) {
   Clustering<T> fit;
   fit.centroids = std::move(start);
-  Partition<T> partition(data, options.clusters);
-  Convergence<T> convergence(data, options);
+  Convergence<T> convergence(rows.kernels(), options, state.last);
 
   std::optional<double> known_sse;
   const auto sse = [&] {
-    if (!known_sse) known_sse = sum_of_squares(data, partition.labels(), fit.centroids);
+    if (!known_sse) known_sse = rows.sse(fit.centroids);
     return *known_sse;
   };
   const auto assign = [&] {
-    const StepReport report = step(fit.centroids, partition);
+    const StepReport report = rows.assign(fit.centroids);
     fit.algorithm = report.algorithm;
     fit.distance_count += report.distance_count;
     known_sse.reset();
   };
   const auto iterate = [&]() -> std::optional<Stop> {
-    if (fit.iterations == options.max_iterations) return Stop::iteration_limit;
-    ++fit.iterations;
+    if (state.iterations >= options.max_iterations) return Stop::iteration_limit;
+    ++state.iterations;
     convergence.before_update(fit.centroids);
-    partition.take_means(fit.centroids);
-    const bool refilled =
-        refill_empty_clusters(data, partition.labels(), partition.weights(), fit.centroids);
-    convergence.after_update(fit.centroids, partition);
+    rows.take_means(fit.centroids);
+    const bool refilled = rows.refill(fit.centroids);
+    convergence.after_update(fit.centroids, rows.weights(),
+                             [&] { return rows.loss(fit.centroids); });
     assign();
 
-    if (options.on_progress && !options.on_progress({restart, fit.iterations, sse})) {
+    if (options.on_progress && !options.on_progress({state.restart, state.iterations, sse})) {
       return Stop::cancelled;
     }
-    if (!partition.has_moves()) return Stop::converged;
-    if (!refilled && convergence.is_met(sse) && !has_emptied_cluster(data, partition)) {
+    if (!rows.has_moves()) return Stop::converged;
+    if (!refilled && convergence.is_met(sse) &&
+        !has_emptied_cluster(rows.in_use(), rows.weights())) {
       return Stop::tolerance;
     }
+    rows.pass(fit.centroids, state);
     return std::nullopt;
   };
 
@@ -74,12 +137,19 @@ Clustering<T> run_kmeans(const Dataset<T>& data, StepRef<T> step, Matrix<T> star
   std::optional<Stop> stop;
   while (!stop) stop = iterate();
 
+  fit.iterations = state.iterations;
   fit.stop = *stop;
   fit.sse = sse();
-  fit.labels = std::move(partition).labels();
-  fit.sizes.resize(options.clusters);
-  for (const Label label : fit.labels) ++fit.sizes[label];
+  rows.finish(fit);
   return fit;
+}
+
+/// One run from a start, on rows that are all here.
+template <Scalar T>
+Clustering<T> run_kmeans(const Dataset<T>& data, StepRef<T> step, Matrix<T> start,
+                         const KMeansOptions& options, int restart) {
+  WholeRows<T> rows(data, step, options.clusters);
+  return drive(rows, std::move(start), options, {.restart = restart});
 }
 
 }  // namespace covey::detail

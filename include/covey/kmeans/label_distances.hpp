@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "covey/core/exact_sum.hpp"
@@ -24,20 +25,37 @@ void visit_label_distances(const Dataset<T>& data, const Labels& labels, const M
 
 /// The exact sum over all rows of `term(row, squared distance to its centroid)`.
 template <Scalar T, class Term>
-double sum_over_rows(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
-                     const Term& term) {
+ExactSum sum_over_rows(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
+                       const Term& term) {
   PerWorker<ExactSum> sums(data.threads());
   visit_label_distances(data, labels, centroids, [&](Range range, double* distances, int worker) {
     ExactSum& sum = sums[worker];
     for (Index i = 0; i < range.size(); ++i) sum.add(term(range.first + i, distances[i]));
   });
-  return total(sums);
+  for (int worker = 1; worker < data.threads(); ++worker) sums[0].add(sums[worker]);
+  return sums[0];
+}
+
+/// The SSE, before it is rounded.
+template <Scalar T>
+ExactSum exact_squares(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids) {
+  return sum_over_rows(data, labels, centroids,
+                       [&](Index row, double distance) { return data.weight(row) * distance; });
 }
 
 template <Scalar T>
 double sum_of_squares(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids) {
-  return sum_over_rows(data, labels, centroids,
-                       [&](Index row, double distance) { return data.weight(row) * distance; });
+  return exact_squares(data, labels, centroids).value();
+}
+
+/// The sum of each cluster's mean distance to its centroid. `weights` are the clusters'.
+template <Scalar T>
+ExactSum exact_loss(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
+                    std::span<const double> weights) {
+  return sum_over_rows(data, labels, centroids, [&](Index row, double distance) {
+    const double weight = data.weight(row);
+    return weight == 0 ? 0 : weight / weights[labels[row]] * std::sqrt(distance);
+  });
 }
 
 }  // namespace covey::detail

@@ -43,19 +43,21 @@ class FurthestRows {
   double threshold_ = 0;
 };
 
-/// Moves the centroids of the clusters that have no weight, in order, onto the furthest rows that
-/// have some. When every row lies on its centroid, they stay. Returns whether any moved.
-template <Scalar T>
-bool refill_empty_clusters(const Dataset<T>& data, const Labels& labels,
-                           std::span<const double> weights, Matrix<T>& centroids) {
+/// The clusters that have no weight, in order.
+inline std::vector<Index> empty_clusters(std::span<const double> weights) {
   std::vector<Index> empty;
   for (Index cluster = 0; cluster < std::ssize(weights); ++cluster) {
     if (weights[cluster] == 0) empty.push_back(cluster);
   }
-  if (empty.empty()) return false;
+  return empty;
+}
 
+/// Up to `count` rows that have weight and do not lie on their centroids.
+template <Scalar T>
+FurthestRows furthest_rows(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
+                           std::size_t count) {
   PerWorker<FurthestRows> found(data.threads());
-  found.for_each([&](FurthestRows& rows) { rows.limit_to(empty.size()); });
+  found.for_each([&](FurthestRows& rows) { rows.limit_to(count); });
   visit_label_distances(data, labels, centroids, [&](Range range, double* distances, int worker) {
     for (Index row = range.first; row < range.last; ++row) {
       if (data.weight(row) > 0) found[worker].offer(distances[row - range.first], labels[row], row);
@@ -64,9 +66,18 @@ bool refill_empty_clusters(const Dataset<T>& data, const Labels& labels,
   for (int worker = 1; worker < data.threads(); ++worker) {
     found[worker].for_each([&](auto... row) { found[0].offer(row...); });
   }
+  return std::move(found[0]);
+}
 
+/// Moves the centroids of the clusters that have no weight, in order, onto the furthest rows that
+/// have some. When every row lies on its centroid, they stay. Returns whether any moved.
+template <Scalar T>
+bool refill_empty_clusters(const Dataset<T>& data, const Labels& labels,
+                           std::span<const double> weights, Matrix<T>& centroids) {
+  const std::vector<Index> empty = empty_clusters(weights);
+  if (empty.empty()) return false;
   std::size_t refilled = 0;
-  found[0].for_each([&](double, Label, Index row) {
+  furthest_rows(data, labels, centroids, empty.size()).for_each([&](double, Label, Index row) {
     std::copy_n(data.row(row), data.cols(), &centroids(empty[refilled++], 0));
   });
   return refilled > 0;
