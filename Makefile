@@ -3,6 +3,7 @@
 #   make demo                      cluster generated data, and print its metrics and time
 #   make test                      build and run the tests
 #   make bench [ROWS=regex]        time covey beside its peers; OPTIONS=--help lists more
+#   make papers RUN=experiment     reproduce an experiment of docs/sharding.md
 #   make install [PREFIX=folder]   install the headers and the CMake package
 #   make package                   pack the same files into build/install/covey-VERSION.tar.gz
 
@@ -10,7 +11,7 @@ PREFIX ?= /usr/local
 require := cmake/require-packages.sh g++ cmake ninja-build libeigen3-dev
 build = cmake --preset $(1) --log-level=WARNING && cmake --build --preset $(1)
 
-.PHONY: demo test bench install package clean
+.PHONY: demo test bench papers install package clean
 
 demo:
 	@$(require)
@@ -28,6 +29,11 @@ bench:
 	@cmake/require-python-packages.sh build/peers bench/compare/requirements.txt
 	@test -d build/r || ! command -v micromamba >/dev/null || micromamba create -qy -p build/r -c conda-forge r-dbscan
 	PATH="$(CURDIR)/build/r/bin:$$PATH" PYTHONPATH=bench build/peers/bin/python -m compare --rows='$(value ROWS)' $(OPTIONS)
+
+papers:
+	@$(require) libbenchmark-dev libnanoflann-dev zlib1g-dev libopenmpi-dev openmpi-bin
+	$(call build,bench) --target covey_papers
+	cmake/mpirun-here.sh $(if $(filter durut-model ranks,$(RUN)),2,1) build/bench/bench/covey_papers $(RUN)
 
 install:
 	@$(require)

@@ -10,3 +10,11 @@ set_source_files_properties(fma_peak.cpp PROPERTIES COMPILE_OPTIONS -ffp-contrac
 # The comparison times this target's compile command.
 add_library(covey_one_file OBJECT ../examples/quick_start.cpp)
 covey_configure_program(covey_one_file)
+
+# The reproductions of the papers on sharding. `make papers` builds them.
+find_package(ZLIB)
+if(TARGET covey::mpi AND ZLIB_FOUND)
+  covey_add_program(covey_papers EXCLUDE_FROM_ALL
+    sharding/main.cpp sharding/data_sets.cpp sharding/durut.cpp sharding/wolff.cpp)
+  target_link_libraries(covey_papers PRIVATE covey::mpi ZLIB::ZLIB)
+endif()

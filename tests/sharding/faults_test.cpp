@@ -70,7 +70,7 @@ TEST_CASE("An exception in the middle of a fit reaches every shard") {
       task.options.on_progress = [](const Progress&) -> bool { throw std::runtime_error("full"); };
     };
     CHECK(common_error(spoil, strategy) == "run time: full");
-    if (!detail::is_vq(strategy)) continue;
+    if (!detail::is_vq(strategy) || strategy == Strategy::vq_asynchronous) continue;
     const ShardedVQOptions vq = {.step = [](VQTime time) { return time.steps < 1503 ? 0.1 : 7; }};
     // Of the two shards, only the first has enough rows to reach that step.
     CHECK_REFUSED(

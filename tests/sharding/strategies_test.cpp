@@ -107,24 +107,35 @@ TEST_CASE("divide_and_conquer clusters the shards' centroids by their weights") 
 }
 
 TEST_CASE("Each displacement counts exactly once") {
-  // Every shard has a column of its own, and each of its 12 steps moves the centroid a share of the
-  // way along it. So that column ends at 12 shares, less terms in the share squared.
+  // Every shard has a column of its own, and each of its steps moves the centroid a tiny share of
+  // the way along it. So that column ends by counting the shard's steps.
   constexpr int shards = 5;
-  constexpr double share = 1e-6;
+  constexpr double share = 1e-9;
   const Task<double> task = {
       {.clusters = 1},
-      tabulate(4 * shards, shards, [](Index row, Index col) { return row / 4 == col; }),
+      tabulate(4 * shards, shards, [](Index row, Index col) { return row / 4 == col ? 1 : 0; }),
       Matrix<double>::Zero(1, shards)};
   for (const Strategy strategy : all_strategies) {
     if (!detail::is_vq(strategy)) continue;
     for (const Index period : {1, 5, 100}) {
       CAPTURE(name(strategy), period);
-      const ShardedVQOptions vq = {
-          .epochs = 3, .period = period, .step = [](VQTime) { return share; }};
-      const double steps = strategy == Strategy::vq_average ? 12.0 / shards : 12.0;
-      for (const double value :
-           centroids_of(sharded_fit(task, {.strategy = strategy, .shards = shards, .vq = vq}))) {
-        CHECK(value / share == Approx(steps).margin(0.01));
+      std::vector<double> steps(shards);
+      std::vector<double> ends;
+      run_shards(shards, [&](ThreadCommunicator shard) {
+        const auto step = [&](VQTime time) {
+          if (time.steps > 1000) return 0.0;  // a waiting shard must not get so far that it shows
+          ++steps[shard.rank()];
+          return share;
+        };
+        const auto fit =
+            sharded_fit(task.part(4 * shard.rank(), 4 * shard.rank() + 4),
+                        {.strategy = strategy, .communicator = shard, .vq = {3, period, step}});
+        if (shard.rank() == 0) ends = centroids_of(fit);
+      });
+      const double unit = strategy == Strategy::vq_average ? share / shards : share;
+      for (int rank = 0; rank < shards; ++rank) {
+        CHECK(ends[rank] / unit == Approx(steps[rank]).epsilon(0).margin(0.1));
+        if (strategy != Strategy::vq_asynchronous) CHECK(steps[rank] == 12);
       }
     }
   }
@@ -170,7 +181,7 @@ TEST_CASE("Under vq_asynchronous, a stalled shard does not hold up another's com
         task.part(1000 * shard.rank(), 1000 * (shard.rank() + 1)),
         {.strategy = Strategy::vq_asynchronous, .communicator = shard, .vq = {.step = step}});
   });
-  CHECK(steps_during_stall == 5000);
+  CHECK(steps_during_stall >= 5000);
 }
 
 }  // namespace

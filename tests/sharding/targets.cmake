@@ -21,6 +21,11 @@ foreach(ranks RANGE 1 4)
   add_test(NAME mpi/${ranks}-ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:mpi_tests>)
   list(APPEND jobs mpi/${ranks}-ranks)
 endforeach()
+if(COVEY_BUILD_EXAMPLES)
+  add_test(NAME mpi/example
+    COMMAND ${scripts}/check_example.sh ${mpirun} $<TARGET_FILE:covey_mpi_npy>)
+  list(APPEND jobs mpi/example)
+endif()
 # Open MPI does not free all that it allocates.
 set_tests_properties(${jobs} PROPERTIES
   LABELS mpi TIMEOUT 120 ENVIRONMENT "OMP_NUM_THREADS=1;ASAN_OPTIONS=detect_leaks=0")

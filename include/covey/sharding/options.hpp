@@ -31,8 +31,9 @@ enum class Strategy {
   vq_sum,
   /// As `vq_sum`, but each sum arrives one period late, and shards compute while it travels.
   vq_delayed,
-  /// As `vq_delayed`, but a shard computes on for as long as a sum takes, so a slow one holds up
-  /// nobody. This is the one strategy whose result depends on timing.
+  /// As `vq_delayed`, but where a shard would wait for a sum it takes more rows, beyond its epochs.
+  /// So a slow shard stops nobody's computing, and the result, unlike all others, depends on
+  /// timing.
   vq_asynchronous,
 };
 

@@ -37,7 +37,7 @@ class Hub {
     std::vector<Bytes> parts;
   };
 
-  Hub(int size, int turns) : size_(size), free_turns_(turns) {}
+  Hub(int size, int turns) : size_(size), turns_(turns), free_turns_(turns) {}
 
   [[nodiscard]] int size() const { return size_; }
 
@@ -60,29 +60,29 @@ class Hub {
     Meeting& meeting = meetings_[number % 2];
     if (meeting.number != number) meeting = {number, 0, {}, {}};
     bring(meeting);
-    if (++meeting.arrivals == size_) changed_.notify_all();
+    ++meeting.arrivals;
+    if (missing(number) == 0) changed_.notify_all();
   }
 
-  /// Whether all have arrived. If not, it first lets those compute who wait for a turn.
+  /// Whether all have arrived. If others lack a turn, it gives up its own and waits until then.
   bool poll(Index number) {
     std::unique_lock lock(mutex_);
-    pause(lock, [&] { return is_complete(number) || queued_ == 0; });
-    return is_complete(number);
+    if (missing(number) >= turns_ || queued_ > 0) pause(lock, [&] { return is_over(number); });
+    return is_over(number);
   }
 
   /// Waits for all to arrive. The meeting is valid until this shard's next arrival: its place is
   /// reused two meetings later, which nobody reaches before all have come to the one between.
   const Meeting& await(Index number) {
     std::unique_lock lock(mutex_);
-    pause(lock, [&] { return is_complete(number) || is_deserted_; });
-    if (!is_complete(number)) throw Deserted();
+    pause(lock, [&] { return is_over(number); });
+    if (missing(number) > 0) throw Deserted();
     return meetings_[number % 2];
   }
 
  private:
-  [[nodiscard]] bool is_complete(Index number) const {
-    return meetings_[number % 2].arrivals == size_;
-  }
+  [[nodiscard]] int missing(Index number) const { return size_ - meetings_[number % 2].arrivals; }
+  [[nodiscard]] bool is_over(Index number) const { return missing(number) == 0 || is_deserted_; }
 
   template <class Condition>
   void pause(std::unique_lock<std::mutex>& lock, const Condition& until) {
@@ -96,7 +96,7 @@ class Hub {
     if (free_turns_ == 0) {
       ++queued_;
       turn_freed_.wait(lock, [&] { return free_turns_ > 0; });
-      if (--queued_ == 0) changed_.notify_all();
+      --queued_;
     }
     --free_turns_;
   }
@@ -111,6 +111,7 @@ class Hub {
   std::condition_variable turn_freed_;
   std::array<Meeting, 2> meetings_;
   int size_;
+  int turns_;
   int free_turns_;
   int queued_ = 0;
   bool is_deserted_ = false;

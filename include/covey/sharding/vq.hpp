@@ -29,35 +29,30 @@ namespace covey::detail {
 /// each shard takes the very steps of that run.
 class SharedStep {
  public:
-  SharedStep(Index clusters, int workers, Index period)
-      : tallies_(clusters), workers_(workers), round_(static_cast<double>(period) * workers) {}
+  SharedStep(Index clusters, int workers) : tallies_(clusters), workers_(workers) {}
 
-  /// The step of a centroid that has now won `wins` of this shard's rows.
-  [[nodiscard]] double operator()(Index cluster, Index wins) const {
+  /// The step of a centroid that has won `fresh` rows here that no sum has yet brought back.
+  [[nodiscard]] double operator()(Index cluster, Index fresh) const {
     const Tally& tally = tallies_[cluster];
     const double share = (tally.own + 1) / (tally.all + workers_);
-    const auto left = [&](double fresh) {
-      const double kept = rising(tally.age) / rising(tally.age + fresh / share);
+    const auto left = [&](Index wins) {
+      const double kept = rising(tally.all) / rising(tally.all + static_cast<double>(wins) / share);
       return (1 - share) + rounded(share * kept);
     };
-    const double fresh = static_cast<double>(wins) - tally.own;
+
     return std::max(0.0, 1 - left(fresh) / left(fresh - 1));
   }
 
   /// Notes that a sum has arrived with so many wins of this shard, and of all.
   void confirm(Index cluster, double own, double all) {
-    Tally& tally = tallies_[cluster];
-    tally.own += own;
-    tally.all += all;
-    // A shard that ran far ahead used up its share early, and its later wins moved nothing.
-    tally.age += std::min(all, std::max(tally.age, round_));
+    tallies_[cluster].own += own;
+    tallies_[cluster].all += all;
   }
 
  private:
   struct Tally {
     double own = 0;
     double all = 0;
-    double age = 0;  // the wins of the sequential run
   };
 
   /// From n to m wins, `fading_step` keeps rising(n) / rising(m) of where a centroid was.
@@ -65,7 +60,6 @@ class SharedStep {
 
   std::vector<Tally> tallies_;
   double workers_;
-  double round_;
 };
 
 /// The range of one column over all rows and the start.
@@ -113,12 +107,10 @@ class ShardedVQ {
         workers_(shard.team().count(shard.rows() > 0)),
         ranges_(column_ranges<T>(shard, start)),
         prototypes_(start, shard.kernels()),
-        shared_step_(start.rows(), workers_, options_.period),
+        shared_step_(start.rows(), workers_),
         shared_(prototypes_.version()),
         sent_up_to_(shared_),
         wins_(start.rows()),
-        sent_wins_(start.rows()),
-        wins_in_flight_(start.rows()),
         message_(start.size() + start.rows() + 2) {
     // A displacement is under twice its column's range. Adding and subtracting this rounds it so
     // that the sum of all shards' is exact, and so the same on each, in whatever order it is taken.
@@ -148,7 +140,7 @@ class ShardedVQ {
       channel.start_sum(message_);
       if (is_delayed) compute_period();
       while (strategy_ == Strategy::vq_asynchronous && has_work() && !channel.poll_sum()) {
-        compute_period();
+        take_rows(std::min(options_.period, shard_.rows()));
       }
       channel.finish_sum();
 
@@ -173,12 +165,20 @@ class ShardedVQ {
   [[nodiscard]] Index steps() const { return prototypes_.steps(); }
 
  private:
+  /// The rows of this shard that a centroid has won.
+  struct Wins {
+    Index all = 0;
+    Index sent = 0;
+    Index confirmed = 0;
+    double in_flight = 0;  ///< as the message counts them
+  };
+
   // A message is the displacements, the wins of each centroid, and these two counts of shards.
   double& unfinished() { return message_[message_.size() - 2]; }
   double& failed() { return message_.back(); }
 
   [[nodiscard]] Index last_step() const { return options_.epochs * shard_.rows(); }
-  [[nodiscard]] bool has_work() const { return !failure_ && steps() < last_step(); }
+  [[nodiscard]] bool has_work() const { return !failure_ && due_steps_ < last_step(); }
 
   /// Smaller shards take fewer rows in a period, so that all finish together.
   void compute_period() {
@@ -186,17 +186,24 @@ class ShardedVQ {
         static_cast<double>(shard_.rows()) / static_cast<double>(shard_.most_rows());
     const double due =
         static_cast<double>(++periods_) * static_cast<double>(options_.period) * pace;
+    const auto until =
+        static_cast<Index>(std::min(std::ceil(due), static_cast<double>(last_step())));
+    take_rows(until - std::exchange(due_steps_, until));
+  }
+
+  void take_rows(Index count) {
     try {
-      while (has_work() && static_cast<double>(steps()) < due) take_row();
+      for (Index i = 0; i < count && !failure_; ++i) take_row();
     } catch (...) {
       failure_ = std::current_exception();
     }
   }
 
   [[nodiscard]] double step_size(Index cluster, Index steps) const {
-    const VQTime time = {steps, wins_[cluster] + 1};
+    const VQTime time = {steps, wins_[cluster].all + 1};
     if (options_.step) return options_.step(time);
-    return strategy_ == Strategy::vq_average ? fading_step(time) : shared_step_(cluster, time.wins);
+    if (strategy_ == Strategy::vq_average) return fading_step(time);
+    return shared_step_(cluster, time.wins - wins_[cluster].confirmed);
   }
 
   void take_row() {
@@ -205,7 +212,7 @@ class ShardedVQ {
     const T* point = shard_.data().row((*order_)[place]);
     const Label label = prototypes_.step(point, step_);
     prototypes_.wins()[label] = label;
-    ++wins_[label];
+    ++wins_[label].all;
   }
 
   /// What the rounding leaves of a displacement goes with the next.
@@ -219,11 +226,13 @@ class ShardedVQ {
         sent[col] += *value;
       }
     }
-    for (Index cluster = 0; cluster < shared_.rows(); ++cluster) {
-      const Index wins = wins_[cluster];
-      wins_in_flight_[cluster] =
-          static_cast<double>(wins - std::exchange(sent_wins_[cluster], wins));
-      *value++ = wins_in_flight_[cluster];
+    // Rows taken while waiting move the centroids, but win this shard no larger share of them.
+    const auto due = static_cast<double>(due_steps_ - std::exchange(due_steps_sent_, due_steps_));
+    const auto made = static_cast<double>(steps() - std::exchange(steps_sent_, steps()));
+    for (Wins& wins : wins_) {
+      const auto fresh = static_cast<double>(wins.all - std::exchange(wins.sent, wins.all));
+      wins.in_flight = fresh > 0 ? std::ceil(fresh * due / made) : 0;
+      *value++ = wins.in_flight;
     }
     unfinished() = has_work() ? 1 : 0;
     failed() = failure_ ? 1 : 0;
@@ -246,7 +255,8 @@ class ShardedVQ {
     prototypes_.set_version(sent_up_to_);
     sent_up_to_ = shared_;
     for (Index cluster = 0; cluster < shared_.rows(); ++cluster) {
-      shared_step_.confirm(cluster, wins_in_flight_[cluster], *value++);
+      shared_step_.confirm(cluster, wins_[cluster].in_flight, *value++);
+      wins_[cluster].confirmed = wins_[cluster].sent;
     }
   }
 
@@ -262,12 +272,13 @@ class ShardedVQ {
   StepSequence step_;
   Matrix<double> shared_;
   Matrix<double> sent_up_to_;  // this shard's version, less the displacement that is yet to be sent
-  std::vector<Index> wins_;
-  std::vector<Index> sent_wins_;
-  std::vector<double> wins_in_flight_;
+  std::vector<Wins> wins_;
   std::vector<double> message_;
   std::optional<Shuffle> order_;
   Index periods_ = 0;
+  Index due_steps_ = 0;  // those that the epochs call for, and not those made while waiting
+  Index steps_sent_ = 0;
+  Index due_steps_sent_ = 0;
   std::exception_ptr failure_;
 };
 

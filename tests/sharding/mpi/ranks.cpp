@@ -77,7 +77,7 @@ TEST_CASE("Every strategy gives on ranks what it gives on threads") {
 }
 
 TEST_CASE("A stalled rank does not hold up the others' computing") {
-  // The last rank takes no step until each of the others has sent word that it took all of its own.
+  // The last rank takes no step until each of the others has sent word of five epochs of its own.
   const MpiCommunicator world;
   const detail::Range rows = even_rows();
   int finished = 0;
