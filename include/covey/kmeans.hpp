@@ -6,6 +6,8 @@
 
 #include "covey/backend/concept.hpp"
 #include "covey/backend/cpu.hpp"
+#include "covey/data/weight_line.hpp"
+#include "covey/kmeans/checked_points.hpp"
 #include "covey/kmeans/clustering.hpp"
 #include "covey/kmeans/codebook.hpp"
 #include "covey/kmeans/driver.hpp"
@@ -31,16 +33,71 @@ class KMeans {
 
   /// Seeds the centroids and iterates. `weights` is empty, or has one for each row; a weight of 2
   /// acts as the row twice, and a row of weight 0 is only labelled.
-  [[nodiscard]] Clustering<T> fit(Points<T> points, std::span<const T> weights = {}) const {
+  [[nodiscard]] Clustering<T> fit(const Source<T>& points, std::span<const T> weights = {}) const {
+    return train_and_label(checked(points, weights), 0,
+                           [&](const Dataset<T>& data) { return best_run(data); });
+  }
+
+  /// Iterates from `start`, which has one row for each cluster.
+  [[nodiscard]] Clustering<T> fit_from(Points<T> start, const Source<T>& points,
+                                       std::span<const T> weights = {}) const {
     const Dataset<T> data = checked(points, weights);
-    Problem<T> problem(data, options_.clusters, options_.algorithm, 0, passes());
+    detail::require(start.rows() == options_.clusters, "start has ", start.rows(),
+                    " rows, but clusters is ", options_.clusters);
+    detail::require(start.cols() == data.cols(), "start has ", start.cols(),
+                    " columns, but points has ", data.cols());
+    const Dataset<T> centroids("start", start, {}, data.kernels(), 1);
+    const double reach = centroids.magnitudes().largest;
+    data.require_summable("start", start, reach);
+    return train_and_label(data, reach, [&](const Dataset<T>& rows) {
+      return run_from(to_matrix(centroids.points()), reach, rows, options_);
+    });
+  }
+
+  [[nodiscard]] const KMeansOptions& options() const { return options_; }
+
+ private:
+  using Traits = BackendTraits<Backend>;
+
+  static Index passes(const KMeansOptions& options) {
+    return (Index{1} + options.max_iterations) * options.restarts;
+  }
+
+  [[nodiscard]] Dataset<T> checked(const Source<T>& points, std::span<const T> weights) const {
+    return detail::checked_points(backend_, points, weights, options_.clusters, options_.threads);
+  }
+
+  /// Calls `train` on all rows, or on a sample and then labels all. `reach` is as for `Problem`.
+  Clustering<T> train_and_label(const Dataset<T>& data, double reach,
+                                detail::FunctionRef<Clustering<T>(const Dataset<T>&)> train) const {
+    if (options_.sample_size == 0 || options_.sample_size >= data.rows()) return train(data);
+    const detail::Random random(options_.seed, options_.restarts);  // a stream that no run has
+    Matrix<T> sample;
+    data.gather(detail::WeightLine(data).sample(options_.sample_size, random), sample);
+    Clustering<T> trained =
+        train(detail::dataset_for<T>(backend_, sample, {}, options_.clusters, options_.threads));
+
+    const KMeansOptions labelling = {.clusters = options_.clusters,
+                                     .max_iterations = 0,
+                                     .algorithm = detail::for_one_pass(data.cols())};
+    Clustering<T> fit = run_from(std::move(trained.centroids), reach, data, labelling);
+    fit.iterations = trained.iterations;
+    fit.stop = trained.stop;
+    fit.distance_count += trained.distance_count;
+    fit.sample_size = options_.sample_size;
+    return fit;
+  }
+
+  [[nodiscard]] Clustering<T> best_run(const Dataset<T>& data) const {
+    Problem<T> problem(data, options_.clusters, options_.algorithm, 0, passes(options_));
     auto step = backend_.bind(problem);
     const int runs = options_.seeding == Seeding::first_rows ? 1 : options_.restarts;
 
     Clustering<T> best;
     for (int restart = 0; restart < runs; ++restart) {
       const detail::Random random(options_.seed, restart);
-      Clustering<T> fit = run(data, step, seed(problem, options_.seeding, random), restart);
+      Clustering<T> fit =
+          run(data, step, seed(problem, options_.seeding, random), options_, restart);
       const bool cancelled = fit.stop == Stop::cancelled;
       if (restart == 0 || fit.sse < best.sse) best = std::move(fit);
       if (cancelled) {
@@ -51,47 +108,19 @@ class KMeans {
     return best;
   }
 
-  /// Iterates from `start`, which has one row for each cluster.
-  [[nodiscard]] Clustering<T> fit_from(Points<T> start, Points<T> points,
-                                       std::span<const T> weights = {}) const {
-    const Dataset<T> data = checked(points, weights);
-    detail::require(start.rows() == options_.clusters, "start has ", start.rows(),
-                    " rows, but clusters is ", options_.clusters);
-    detail::require(start.cols() == data.cols(), "start has ", start.cols(),
-                    " columns, but points has ", data.cols());
-    const Dataset<T> centroids("start", start, {}, data.kernels(), 1);
-    const double reach = centroids.magnitudes().largest;
-    data.require_summable("start", start, reach);
-
-    Problem<T> problem(data, options_.clusters, options_.algorithm, reach, passes());
+  [[nodiscard]] Clustering<T> run_from(Matrix<T> start, double reach, const Dataset<T>& data,
+                                       const KMeansOptions& options) const {
+    Problem<T> problem(data, options.clusters, options.algorithm, reach, passes(options));
     auto step = backend_.bind(problem);
-    return run(data, step, to_matrix(centroids.points()), 0);
+    return run(data, step, std::move(start), options, 0);
   }
 
-  [[nodiscard]] const KMeansOptions& options() const { return options_; }
-
- private:
-  using Traits = BackendTraits<Backend>;
-
-  [[nodiscard]] Index passes() const {
-    return (Index{1} + options_.max_iterations) * options_.restarts;
-  }
-
-  [[nodiscard]] Dataset<T> checked(Points<T> points, std::span<const T> weights) const {
-    const int threads = detail::assignment_threads(options_.threads, points, options_.clusters);
-    Dataset<T> data("points", points, weights, Traits::kernels(backend_), threads);
-    detail::require(options_.clusters <= data.rows(), "clusters is ", options_.clusters,
-                    "; it must be from 1 to the number of rows, ", data.rows());
-    data.require_resolvable();
-    return data;
-  }
-
-  Clustering<T> run(const Dataset<T>& data, Step<T> auto& step, Matrix<T> start,
-                    int restart) const {
+  static Clustering<T> run(const Dataset<T>& data, Step<T> auto& step, Matrix<T> start,
+                           const KMeansOptions& options, int restart) {
     const auto assign = [&](const Matrix<T>& centroids, Partition<T>& partition) {
       return step.assign(centroids, partition);
     };
-    return detail::run_kmeans<T>(data, assign, std::move(start), options_, restart);
+    return detail::run_kmeans<T>(data, assign, std::move(start), options, restart);
   }
 
   KMeansOptions options_;

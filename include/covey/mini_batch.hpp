@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "covey/backend/cpu.hpp"
-#include "covey/data/source.hpp"
+#include "covey/kmeans/checked_points.hpp"
 #include "covey/kmeans/clustering.hpp"
+#include "covey/kmeans/driver.hpp"
 #include "covey/mini_batch/assignment.hpp"
 #include "covey/mini_batch/options.hpp"
 #include "covey/mini_batch/row_draws.hpp"
@@ -34,14 +35,13 @@ class MiniBatchKMeans {
   /// there are that many distinct rows. `iterations` counts the batches.
   ///
   /// `weights` is empty, or has one for each row. Whole weights give the bits of repeated rows.
-  [[nodiscard]] Clustering<T> fit(Points<T> points, std::span<const T> weights = {}) const {
+  [[nodiscard]] Clustering<T> fit(const Source<T>& points, std::span<const T> weights = {}) const {
     const Dataset<T> data = checked(points, weights);
     Clustering<T> fit = train(data);
     std::vector<double> in_use(options_.clusters);
     auto [labels, report] = detail::assign_and_refill(data, backend_, 0, fit.centroids, in_use);
     fit.labels = std::move(labels);
-    fit.sizes.resize(options_.clusters);
-    for (const Label label : fit.labels) ++fit.sizes[label];
+    fit.sizes = detail::count_labels(fit.labels, options_.clusters);
     fit.sse = detail::sum_of_squares(data, fit.labels, fit.centroids);
     fit.algorithm = report.algorithm;
     fit.distance_count += report.distance_count;
@@ -50,19 +50,22 @@ class MiniBatchKMeans {
 
   /// The training of `fit` alone, for when labels would cost more than it and are not needed. A
   /// centroid that no row is nearest to goes unnoticed.
-  [[nodiscard]] Matrix<T> fit_centroids(Points<T> points, std::span<const T> weights = {}) const {
+  [[nodiscard]] Matrix<T> fit_centroids(const Source<T>& points,
+                                        std::span<const T> weights = {}) const {
     return train(checked(points, weights)).centroids;
   }
 
   /// Takes the rows as the next batch of a stream, whose state this object holds. A batch may have
   /// any size. Until `clusters` distinct rows have come, some centroids repeat others.
-  void partial_fit(Points<T> points, std::span<const T> weights = {}) {
+  void partial_fit(const Source<T>& points, std::span<const T> weights = {}) {
     if (points.rows() == 0 && weights.empty()) return;
     if (stream_) {
       detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
                       " columns, but the centroids have ", centroids().cols());
     }
-    const Dataset<T> batch = dataset(points, weights);
+    Dataset<T> batch = as_batch(points, weights);
+    batch.require_resolvable();
+    batch.hold_points();
     if (!stream_) {
       detail::RowDraws draws(batch, detail::Random(options_.seed));
       stream_ = start(batch, draws);
@@ -79,32 +82,18 @@ class MiniBatchKMeans {
   [[nodiscard]] const MiniBatchOptions& options() const { return options_; }
 
  private:
-  [[nodiscard]] Dataset<T> dataset(Points<T> points, std::span<const T> weights = {}) const {
-    const int threads = detail::assignment_threads(options_.threads, points, options_.clusters);
-    return {"points", points, weights, BackendTraits<Backend>::kernels(backend_), threads};
+  [[nodiscard]] Dataset<T> as_batch(const Source<T>& points,
+                                    std::span<const T> weights = {}) const {
+    return detail::dataset_for(backend_, points, weights, options_.clusters, options_.threads);
   }
 
-  [[nodiscard]] Dataset<T> checked(Points<T> points, std::span<const T> weights) const {
-    Dataset<T> data = dataset(points, weights);
-    detail::require(options_.clusters <= data.rows(), "clusters is ", options_.clusters,
-                    "; it must be from 1 to the number of rows, ", data.rows());
-    return data;
-  }
-
-  /// Fills the matrix with the next rows drawn.
-  static void draw(const Dataset<T>& data, detail::RowDraws& draws, Matrix<T>& batch) {
-    std::vector<Index> rows(batch.rows());
-    draws.draw(rows);
-    const int threads = detail::thread_count(data.threads(), static_cast<double>(batch.size()));
-    detail::parallel_blocks(batch.rows(), 128, threads, [&](detail::Range range, int) {
-      Source<T>(data.points())
-          .gather(std::span(rows).subspan(range.first, range.size()), &batch(range.first, 0));
-    });
+  [[nodiscard]] Dataset<T> checked(const Source<T>& points, std::span<const T> weights) const {
+    return detail::checked_points(backend_, points, weights, options_.clusters, options_.threads);
   }
 
   detail::RunningMeans<T> start(const Dataset<T>& data, detail::RowDraws& draws) const {
-    Matrix<T> rows(options_.clusters, data.cols());
-    draw(data, draws, rows);
+    Matrix<T> rows;
+    data.gather(draws.next(options_.clusters), rows);
     return {rows, data.magnitudes().largest, options_.averaging, data.kernels()};
   }
 
@@ -113,16 +102,16 @@ class MiniBatchKMeans {
     detail::RowDraws draws(data, detail::Random(options_.seed));
     const detail::BatchPlan plan(options_, draws.pass());
     detail::RunningMeans<T> means = start(data, draws);
-    Matrix<T> batch(plan.size, data.cols());
+    Matrix<T> batch;
 
     Clustering<T> fit;
     fit.stop = Stop::iteration_limit;
     while (fit.iterations < plan.count && fit.stop != Stop::cancelled) {
       ++fit.iterations;
-      draw(data, draws, batch);
+      data.gather(draws.next(plan.size), batch);
       // A revived centroid needs batches to settle in.
       const bool may_revive = 5 * Index{fit.iterations} <= 3 * plan.count;
-      fit.distance_count += means.take(dataset(batch), backend_, may_revive);
+      fit.distance_count += means.take(as_batch(batch), backend_, may_revive);
       if (options_.on_progress && !options_.on_progress(fit.iterations, plan.count)) {
         fit.stop = Stop::cancelled;
       }

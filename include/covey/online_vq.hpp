@@ -26,20 +26,28 @@ class OnlineVQ {
   }
 
   /// Seeds the centroids, runs the epochs, and labels the rows.
-  [[nodiscard]] Clustering<T> fit(Points<T> points) const {
+  [[nodiscard]] Clustering<T> fit(const Source<T>& points) const {
     return fit_from(labeller().fit(points).centroids, points);
   }
 
   /// Runs the epochs from `start`, which has one row for each cluster, and labels the rows.
-  [[nodiscard]] Clustering<T> fit_from(Points<T> start, Points<T> points) const {
+  [[nodiscard]] Clustering<T> fit_from(Points<T> start, const Source<T>& points) const {
     detail::Prototypes<T> prototypes = prototypes_at(start, 0);
     const Dataset<T> data = checked("points", points, start.cols());
     detail::Random random(options_.seed, 1);
     for (int epoch = 0; epoch < options_.epochs; ++epoch) {
       const detail::Shuffle order(data.rows(), random);
-      for (Index place = 0; place < data.rows(); ++place) {
-        prototypes.step(data.row(options_.shuffle ? order[place] : place), options_.step);
-      }
+      detail::parallel_blocks(data.rows(), run_length, 1, [&](detail::Range run, int) {
+        Index rows[run_length];
+        for (Index place = run.first; place < run.last; ++place) {
+          rows[place - run.first] = options_.shuffle ? order[place] : place;
+        }
+        data.visit(std::span(rows, run.size()), [&](Index, simd::Rows<T> piece) {
+          for (Index i = 0; i < piece.count; ++i) {
+            prototypes.step(piece.data + i * piece.stride, options_.step);
+          }
+        });
+      });
     }
     Clustering<T> fit = labeller().fit_from(prototypes.centroids(), points);
     fit.iterations = options_.epochs;
@@ -60,10 +68,12 @@ class OnlineVQ {
   }
 
   /// Does `update` for each row in order. If a row is bad, none is taken.
-  void partial_fit(Points<T> points) {
+  void partial_fit(const Source<T>& points) {
     if (points.rows() == 0) return;
     const Dataset<T> data = checked("points", points, stream_cols(points.cols()));
-    for (Index row = 0; row < data.rows(); ++row) take(data.row(row), data.cols());
+    data.visit(detail::Range{0, data.rows()}, [&](Index, simd::Rows<T> piece) {
+      for (Index i = 0; i < piece.count; ++i) take(piece.data + i * piece.stride, piece.dims);
+    });
   }
 
   /// Continues the stream from `centroids`, as if `steps` points had been seen and each centroid
@@ -86,6 +96,9 @@ class OnlineVQ {
   [[nodiscard]] const OnlineVQOptions& options() const { return options_; }
 
  private:
+  /// The rows that an epoch fetches at once.
+  static constexpr Index run_length = 1024;
+
   [[nodiscard]] KMeans<T> labeller() const {
     return KMeans<T>(detail::labelling_options(options_), cpu_);
   }
@@ -94,7 +107,7 @@ class OnlineVQ {
     return prototypes_ ? centroids().cols() : first;
   }
 
-  [[nodiscard]] Dataset<T> checked(const char* name, Points<T> points, Index cols) const {
+  [[nodiscard]] Dataset<T> checked(const char* name, const Source<T>& points, Index cols) const {
     detail::require(points.cols() == cols, name, " has ", points.cols(),
                     " columns, but the centroids have ", cols);
     return {name, points, {}, cpu_.kernels(), 1};

@@ -41,6 +41,10 @@ template <class B>
 struct BackendTraits {
   static constexpr std::string_view name = B::name;
 
+  /// Whether its steps can do without `Dataset::has_points`. By default they cannot, and streamed
+  /// points that do not lie in memory as T are copied for them.
+  static constexpr bool streams = requires { requires B::streams; };
+
   /// By default `lloyd` and `automatic`.
   static constexpr bool supports(Algorithm algorithm) {
     if constexpr (requires { B::supports(algorithm); }) {

@@ -11,6 +11,7 @@ namespace covey {
 class Cpu {
  public:
   static constexpr std::string_view name = "cpu";
+  static constexpr bool streams = true;
 
   /// Uses the widest instruction set of this processor.
   Cpu() : Cpu(best_instruction_set()) {}

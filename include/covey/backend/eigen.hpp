@@ -22,14 +22,16 @@ class EigenStep {
     const Eigen::ArrayXf norms = mapped.rowwise().squaredNorm();
     const Index block_rows = std::clamp<Index>((Index{1} << 18U) / centroids.rows(), 1, 256);
     parallel_blocks(data.rows(), block_rows, data.threads(), [&](Range range, int worker) {
-      const Matrix<float> rows = in_frame(data.points().middle_rows(range.first, range.size()));
+      const HeldRows<T> held = data.read(range);
+      const Points<T> points(held.data, held.count, held.dims, held.stride);
+      const Matrix<float> rows = in_frame(points);
       Eigen::MatrixXf products;
       without_threads([&] { products.noalias() = mapped * rows.transpose(); });
       partition.write(worker, [&](auto& writer) {
         Labels near;
         for (Index i = 0; i < range.size(); ++i) {
           list_near(rows.row(i).squaredNorm(), norms, products.col(i), near);
-          writer.set(range.first + i, data.nearest_of(data.row(range.first + i), centroids, near));
+          writer.set(range.first + i, data.nearest_of(points.row(i), centroids, near));
         }
       });
     });
@@ -68,6 +70,7 @@ class EigenStep {
 /// It runs no code that is chosen by looking at the processor.
 struct EigenBackend {
   static constexpr std::string_view name = "eigen";
+  static constexpr bool streams = true;
 
   static const simd::Kernels& kernels() { return simd::baseline::kernels; }
 

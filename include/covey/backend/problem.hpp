@@ -13,9 +13,11 @@
 namespace covey {
 namespace detail {
 
+/// How many floats an index over streamed points may hold freely: 256 MB.
+inline constexpr Index streamed_index_size = Index{1} << 26U;
+
 /// How many threads repay their cost when labelling `points`.
-template <class T>
-int assignment_threads(int requested, Points<T> points, Index clusters) {
+int assignment_threads(int requested, const auto& points, Index clusters) {
   const auto row_work = static_cast<double>(points.cols() + 8);
   const double tiles = 1 + static_cast<double>(clusters) / 32;
   return thread_count(requested, static_cast<double>(points.rows()) * row_work * tiles);
@@ -28,6 +30,11 @@ constexpr bool suits_tree(Index dims, Index clusters, Index passes) {
   Index neighbours = passes > 2 ? 3 : 12;
   for (Index col = 0; col < dims; ++col) neighbours *= 3;
   return clusters >= std::max<Index>(16, neighbours / 2);
+}
+
+/// The algorithm to label points once with. In many dimensions it keeps nothing for a later pass.
+constexpr Algorithm for_one_pass(Index dims) {
+  return dims <= 16 ? Algorithm::automatic : Algorithm::lloyd;
 }
 
 }  // namespace detail
@@ -47,7 +54,7 @@ class Problem {
         clusters_(clusters),
         algorithm_(algorithm),
         passes_(passes),
-        frame_(data.points(), std::max(reach, data.magnitudes().largest)) {}
+        frame_(data.source(), std::max(reach, data.magnitudes().largest)) {}
 
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
@@ -60,7 +67,14 @@ class Problem {
   [[nodiscard]] Index passes() const { return passes_; }
 
   /// Whether the points are few enough for a kd-tree and for the other screens of few dimensions.
-  [[nodiscard]] bool fits_columns() const { return data_.rows() <= detail::max_column_set_size; }
+  /// Those copy the points. Streamed ones get that if it is small, or if the centroids are so many
+  /// that only a tree will do.
+  [[nodiscard]] bool fits_columns() const {
+    if (data_.rows() > detail::max_column_set_size) return false;
+    if (!data_.is_streamed() || algorithm_ == Algorithm::kd_tree) return true;
+    return algorithm_ != Algorithm::lloyd &&
+           (data_.rows() * data_.cols() <= detail::streamed_index_size || clusters_ > 4096);
+  }
 
   const detail::KdTree& tree() {
     // A leaf should be larger the more of its points share their candidates.
@@ -70,7 +84,8 @@ class Problem {
   }
 
   detail::QuantizedBlocks<T>& quantized() {
-    if (!quantized_) quantized_.emplace(data_, frame_, algorithm_ != Algorithm::lloyd);
+    const bool keep = algorithm_ != Algorithm::lloyd && !data_.is_streamed();
+    if (!quantized_) quantized_.emplace(data_, frame_, keep);
     return *quantized_;
   }
 

@@ -118,8 +118,25 @@ class ClusterSums {
 
   void add(std::span<const simd::Move> moves, double* sums) const {
     const T* weights = data_.weights().empty() ? nullptr : data_.weights().data();
+    if (!data_.has_points()) return add_copies(moves, sums);
     data_.row_kernels().move_rows(data_.block({0, data_.rows()}), weights, moves.data(),
                                   std::ssize(moves), grid_.view(), sums);
+  }
+
+  /// Reads the rows that move, and numbers them by their places among those.
+  void add_copies(std::span<const simd::Move> moves, double* sums) const {
+    Buffer<Index> listed(std::ssize(moves));
+    Buffer<T> weights(listed.size());
+    Buffer<simd::Move> local(listed.size());
+    for (Index i = 0; i < listed.size(); ++i) listed[i] = moves[i].row;
+    data_.visit(std::span(listed.data(), moves.size()), [&](Index first, simd::Rows<T> piece) {
+      for (Index i = 0; i < piece.count; ++i) {
+        local[i] = {i, moves[first + i].from, moves[first + i].to};
+        weights[i] = static_cast<T>(data_.weight(listed[first + i]));
+      }
+      data_.row_kernels().move_rows(piece, data_.weights().empty() ? nullptr : weights.data(),
+                                    local.data(), piece.count, grid_.view(), sums);
+    });
   }
 
   /// The first worker's table holds the totals, and the others' what has changed since.
@@ -157,7 +174,7 @@ class ClusterSums {
          {member_of(cluster + 16), near == no_row ? no_row : next_member_[near]}) {
       if (row == no_row) continue;
       __builtin_prefetch(&next_member_[row]);
-      prefetch(data_.row(row), std::min<Index>(data_.cols(), 16));
+      if (data_.has_points()) prefetch(data_.row(row), std::min<Index>(data_.cols(), 16));
     }
   }
 

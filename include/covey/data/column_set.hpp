@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/parallel.hpp"
+#include "covey/data/dataset.hpp"
 #include "covey/data/frame.hpp"
 #include "covey/simd/list_types.hpp"
 
@@ -47,16 +49,8 @@ class ColumnSet {
                        int threads) {
     const simd::Columns columns = make_room(count, points.cols());
     parallel_blocks(count, 1024, threads, [&](Range range, int) {
-      for (Index i = range.first; i < range.last; ++i) {
-        columns.ids[i] = static_cast<std::int32_t>(row_at(i));
-      }
-      for (Index col = 0; col < columns.dims; ++col) {
-        float* to = columns.values + col * columns.stride;
-        const auto in_frame = frame.column(col);
-        for (Index i = range.first; i < range.last; ++i) {
-          to[i] = in_frame(points.row(row_at(i))[col]);
-        }
-      }
+      const auto point_at = [&](Index place) { return points.row(row_at(place)); };
+      store(columns, range, row_at, point_at, frame);
     });
     return columns;
   }
@@ -67,7 +61,33 @@ class ColumnSet {
     return assign(points, points.rows(), itself, frame, threads);
   }
 
+  template <class T>
+  simd::Columns assign(const Dataset<T>& data, const Frame<T>& frame) {
+    const simd::Columns columns = make_room(data.rows(), data.cols());
+    parallel_blocks(data.rows(), 1024, data.threads(), [&](Range range, int) {
+      const HeldRows<T> rows = data.read(range);
+      const auto point_at = [&](Index row) {
+        return rows.data + (row - range.first) * rows.stride;
+      };
+      store(columns, range, std::identity{}, point_at, frame);
+    });
+    return columns;
+  }
+
  private:
+  template <class T, class IdAt, class PointAt>
+  static void store(simd::Columns columns, Range places, const IdAt& id_at, const PointAt& point_at,
+                    const Frame<T>& frame) {
+    for (Index i = places.first; i < places.last; ++i) {
+      columns.ids[i] = static_cast<std::int32_t>(id_at(i));
+    }
+    for (Index col = 0; col < columns.dims; ++col) {
+      float* to = columns.values + col * columns.stride;
+      const auto in_frame = frame.column(col);
+      for (Index i = places.first; i < places.last; ++i) to[i] = in_frame(point_at(i)[col]);
+    }
+  }
+
   Buffer<float> values_;
   Buffer<std::int32_t> ids_;
 };

@@ -1,14 +1,18 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <limits>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/parallel.hpp"
 #include "covey/core/points.hpp"
 #include "covey/core/require.hpp"
+#include "covey/data/source.hpp"
 #include "covey/simd/kernels.hpp"
 
 namespace covey {
@@ -16,34 +20,99 @@ namespace covey {
 /// The most columns that points may have. The screens' margins are proven up to here.
 inline constexpr Index max_columns = Index{1} << 22U;
 
+/// Rows that are borrowed from a dataset or, if they had to be read, held here.
+template <Scalar T>
+struct HeldRows : simd::Rows<T> {
+  detail::Buffer<T> storage;
+};
+
 /// Points and weights that have been checked, with the kernels and threads that will work on them.
 ///
-/// It borrows contiguous rows, and copies any others once.
+/// It borrows contiguous rows of T. Other resident rows it copies once, and other streamed ones it
+/// reads when they are asked for.
 template <Scalar T>
 class Dataset {
  public:
+  /// Is given consecutive pieces of some rows, each after the number of rows before it.
+  using PieceVisitor = detail::FunctionRef<void(Index, simd::Rows<T>)>;
+
   /// `name` is what error messages call the points. `weights` is empty, or has one for each row.
-  Dataset(const char* name, Points<T> points, std::span<const T> weights,
+  Dataset(const char* name, Source<T> points, std::span<const T> weights,
           const simd::Kernels& kernels, int threads)
-      : points_(points), weights_(weights), kernels_(&kernels), threads_(threads) {
-    detail::require(points.rows() > 0, name, " has no rows");
-    detail::require(points.cols() > 0, name, " has no columns");
-    detail::require(points.cols() <= max_columns, name, " has ", points.cols(),
-                    " columns; the most is ", max_columns);
-    detail::require(points.data() != nullptr, name, " is a null pointer");
+      : source_(std::move(points)), weights_(weights), kernels_(&kernels), threads_(threads) {
+    detail::require(rows() > 0, name, " has no rows");
+    detail::require(cols() > 0, name, " has no columns");
+    detail::require(cols() <= max_columns, name, " has ", cols(), " columns; the most is ",
+                    max_columns);
+    if (const Points<T>* given = source_.in_place()) {
+      detail::require(given->data() != nullptr, name, " is a null pointer");
+      if (given->has_contiguous_rows()) points_ = *given;
+    }
     if (!weights.empty()) check_weights();
-    if (!points.has_contiguous_rows()) copy_rows();
+    if (!is_streamed()) hold_points();
     check_points(name);
   }
 
-  [[nodiscard]] Index rows() const { return points_.rows(); }
-  [[nodiscard]] Index cols() const { return points_.cols(); }
+  [[nodiscard]] Index rows() const { return source_.rows(); }
+  [[nodiscard]] Index cols() const { return source_.cols(); }
+  [[nodiscard]] const Source<T>& source() const { return source_; }
+
+  /// Whether the points may be too many to copy, even in part.
+  [[nodiscard]] bool is_streamed() const { return source_.is_streamed(); }
+
+  /// Whether `points`, `row` and `block` may be called. It is so unless the points are streamed.
+  [[nodiscard]] bool has_points() const { return points_.data() != nullptr; }
+
+  /// Makes `has_points` true, by a copy if need be.
+  void hold_points() {
+    if (has_points()) return;
+    copy_ = detail::Buffer<T>(rows() * cols());
+    detail::parallel_blocks(rows(), 256, threads_, [&](detail::Range range, int) {
+      source_.read(range.first, range.size(), &copy_[range.first * cols()]);
+    });
+    points_ = {copy_.data(), rows(), cols()};
+    source_ = points_;
+  }
 
   /// The points, with contiguous rows.
-  [[nodiscard]] Points<T> points() const { return points_; }
-  [[nodiscard]] const T* row(Index row) const { return points_.row(row); }
+  [[nodiscard]] Points<T> points() const {
+    assert(has_points());
+    return points_;
+  }
+  [[nodiscard]] const T* row(Index row) const { return points().row(row); }
   [[nodiscard]] simd::Rows<T> block(detail::Range range) const {
     return {row(range.first), range.size(), cols(), points_.row_stride()};
+  }
+
+  /// Some rows, wherever they are.
+  [[nodiscard]] HeldRows<T> read(detail::Range range) const {
+    if (has_points()) return {block(range), {}};
+    return read_source(range);
+  }
+  [[nodiscard]] HeldRows<T> read(Index row) const { return read(detail::Range{row, row + 1}); }
+
+  /// Passes the rows of a range, in pieces that stay in cache if they have to be read.
+  void visit(detail::Range range, PieceVisitor visitor) const {
+    if (has_points()) return visitor(0, block(range));
+    visit_pieces(range.size(), visitor, [&](Index first, Index count, T* to) {
+      source_.read(range.first + first, count, to);
+    });
+  }
+
+  /// Passes copies of the listed rows, likewise.
+  void visit(std::span<const Index> listed, PieceVisitor visitor) const {
+    visit_pieces(std::ssize(listed), visitor, [&](Index first, Index count, T* to) {
+      source_.gather(listed.subspan(first, count), to);
+    });
+  }
+
+  /// A copy of the listed rows, made in parallel.
+  void gather(std::span<const Index> listed, Matrix<T>& rows) const {
+    rows.resize(std::ssize(listed), cols());
+    const int threads = detail::thread_count(threads_, static_cast<double>(rows.size()));
+    detail::parallel_blocks(rows.rows(), 128, threads, [&](detail::Range range, int) {
+      source_.gather(listed.subspan(range.first, range.size()), &rows(range.first, 0));
+    });
   }
 
   /// Empty if every row counts once.
@@ -80,13 +149,15 @@ class Dataset {
 
   /// Refuses `values` if the weighted sum of squared distances from these points to them might
   /// overflow. Only doubles can.
-  void require_summable(const char* name, Points<T> values, double largest) const {
+  void require_summable(const char* name, const Source<T>& values, double largest) const {
     const double terms = static_cast<double>(rows()) * static_cast<double>(cols());
     const double limit = std::sqrt(1e300 / terms / std::max(1.0, weight_magnitudes_.largest));
     if (largest <= limit) return;
+    std::vector<T> point(cols());
     for (Index row = 0; row < values.rows(); ++row) {
-      for (Index col = 0; col < values.cols(); ++col) {
-        const double value = values(row, col);
+      values.read(row, 1, point.data());
+      for (Index col = 0; col < cols(); ++col) {
+        const double value = point[col];
         detail::require(std::isfinite(value), name, " has ", value, " at row ", row, ", column ",
                         col, "; values must be finite");
         detail::require(std::abs(value) <= limit, name, " has ", value, " at row ", row,
@@ -128,19 +199,23 @@ class Dataset {
     detail::require(weight_magnitudes_.largest > 0, "weights are all 0; one must be positive");
   }
 
-  void copy_rows() {
-    copy_ = detail::Buffer<T>(rows() * cols());
-    detail::parallel_blocks(rows(), 256, threads_, [&](detail::Range range, int) {
-      // Strips of columns keep both the lines read and the lines written in cache.
-      for (Index strip = 0; strip < cols(); strip += 8) {
-        const Points<T> from = points_.middle_cols(strip, std::min<Index>(8, cols() - strip));
-        for (Index row = range.first; row < range.last; ++row) {
-          T* to = &copy_[row * cols() + strip];
-          for (Index col = 0; col < from.cols(); ++col) to[col] = from(row, col);
-        }
-      }
-    });
-    points_ = {copy_.data(), rows(), cols()};
+  [[nodiscard, gnu::noinline]] HeldRows<T> read_source(detail::Range range) const {
+    detail::Buffer<T> storage(range.size() * cols());
+    source_.read(range.first, range.size(), storage.data());
+    const simd::Rows<T> rows = {storage.data(), range.size(), cols(), cols()};
+    return {rows, std::move(storage)};
+  }
+
+  /// `fill(first, count, to)` writes some of the `total` rows.
+  void visit_pieces(Index total, PieceVisitor visitor,
+                    detail::FunctionRef<void(Index, Index, T*)> fill) const {
+    const Index piece = std::min(total, detail::round_up(block_rows() / 2, 16));
+    detail::Buffer<T> storage(piece * cols());
+    for (Index first = 0; first < total; first += piece) {
+      const Index count = std::min(piece, total - first);
+      fill(first, count, storage.data());
+      visitor(first, {storage.data(), count, cols(), cols()});
+    }
   }
 
   void check_points(const char* name) {
@@ -150,13 +225,14 @@ class Dataset {
     detail::PerWorker<simd::Magnitudes> found(threads_);
     found.for_each([&](simd::Magnitudes& range) { range = magnitudes_; });
     detail::parallel_blocks(rows(), block_rows(), threads_, [&](detail::Range range, int worker) {
-      widen(found[worker], row_kernels().magnitudes(block(range)));
+      widen(found[worker], row_kernels().magnitudes(read(range)));
     });
     found.for_each([&](simd::Magnitudes range) { widen(magnitudes_, range); });
-    require_summable(name, points_, magnitudes_.largest);
+    require_summable(name, source_, magnitudes_.largest);
   }
 
-  Points<T> points_;
+  Source<T> source_;
+  Points<T> points_;  // null while the rows have to be read
   std::span<const T> weights_;
   detail::Buffer<T> copy_;
   const simd::Kernels* kernels_;

@@ -5,8 +5,9 @@
 #include <cmath>
 #include <vector>
 
-#include "covey/core/points.hpp"
+#include "covey/core/buffer.hpp"
 #include "covey/core/random.hpp"
+#include "covey/data/source.hpp"
 #include "covey/simd/row_types.hpp"
 
 namespace covey::detail {
@@ -19,7 +20,7 @@ template <Scalar T>
 class Frame {
  public:
   /// A frame for `points`, and for anything else whose coordinates are within `reach` of zero.
-  Frame(Points<T> points, double reach)
+  Frame(const Source<T>& points, double reach)
       : origin_(round_up(points.cols(), 16)), dims_(points.cols()) {
     // The limit for double keeps `smallest_length` above the underflow of the exact distance.
     constexpr int most_doublings = sizeof(T) == 4 ? 126 : 440;
@@ -27,12 +28,14 @@ class Frame {
     scale_ = std::ldexp(T{1}, doublings);
 
     // The median of a sample, since one outlier would drag a mean away from all the other points.
-    std::array<const T*, 15> sample{};
+    std::array<Index, 15> sample{};
     Random random(0);
-    for (const T*& row : sample) row = points.row(random.below(points.rows()));
+    for (Index& row : sample) row = random.below(points.rows());
+    Buffer<T> rows(std::ssize(sample) * dims_);
+    points.gather(sample, rows.data());
     for (Index col = 0; col < dims_; ++col) {
       std::array<T, sample.size()> values{};
-      for (std::size_t i = 0; i < sample.size(); ++i) values[i] = sample[i][col];
+      for (Index i = 0; i < std::ssize(sample); ++i) values[i] = rows[i * dims_ + col];
       const auto middle = values.begin() + values.size() / 2;
       std::nth_element(values.begin(), middle, values.end());
       origin_[col] = *middle * scale_;

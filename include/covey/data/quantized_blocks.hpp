@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <span>
 #include <vector>
 
 #include "covey/core/buffer.hpp"
@@ -36,6 +38,12 @@ struct Quantization {
   }
 };
 
+/// The rows from `first` on.
+inline simd::QuantizedRows rows_from(simd::QuantizedRows rows, Index first) {
+  return {rows.values + first * 2 * rows.pairs, rows.steps + first, rows.squared_norms + first,
+          rows.pairs};
+}
+
 /// Storage for quantized rows.
 class QuantizedStore {
  public:
@@ -45,10 +53,8 @@ class QuantizedStore {
     sizes_.make_room(2 * rows);
   }
 
-  /// The rows from `first` on.
   simd::QuantizedRows from(Index first) {
-    return {&values_[first * 2 * pairs_], &sizes_[first], &sizes_[sizes_.size() / 2 + first],
-            pairs_};
+    return rows_from({values_.data(), sizes_.data(), &sizes_[sizes_.size() / 2], pairs_}, first);
   }
 
  private:
@@ -85,10 +91,7 @@ class QuantizedBlocks {
 
   /// The rows of a block, valid until this worker asks for another.
   simd::QuantizedRows rows(Range block, int worker) {
-    if (stored_.empty()) {
-      scratch_[worker].make_room(block_rows_, data_.cols());
-      return quantize(block, scratch_[worker].from(0));
-    }
+    if (stored_.empty()) return quantize(block, room(worker));
     const simd::QuantizedRows rows = store_.from(block.first);
     char& stored = stored_[block.first / block_rows_];
     if (stored != 0) return rows;
@@ -96,9 +99,36 @@ class QuantizedBlocks {
     return quantize(block, rows);
   }
 
+  /// The same, but only the `needed` rows, which are in order, are sure to be there.
+  simd::QuantizedRows rows(Range block, int worker, simd::RowList needed) {
+    if (!stored_.empty() || 4 * needed.count > 3 * block.size()) return rows(block, worker);
+    Index listed[max_block_rows];
+    for (Index i = 0; i < needed.count; ++i) listed[i] = block.first + needed.rows[i];
+    const simd::QuantizedRows out = room(worker);
+    data_.visit(std::span(listed, needed.count), [&](Index first, simd::Rows<T> piece) {
+      // A piece is rounded into the places from its first row's on, and then spread from its end.
+      const simd::QuantizedRows packed = rows_from(out, needed.rows[first]);
+      data_.row_kernels().quantize(piece, frame_.map(), quantization_.norm, packed);
+      for (Index i = piece.count; i-- > 1;) {
+        const Index row = needed.rows[first + i];
+        std::memmove(rows_from(out, row).values, rows_from(packed, i).values, 4 * out.pairs);
+        out.steps[row] = packed.steps[i];
+        out.squared_norms[row] = packed.squared_norms[i];
+      }
+    });
+    return out;
+  }
+
  private:
+  simd::QuantizedRows room(int worker) {
+    scratch_[worker].make_room(block_rows_, data_.cols());
+    return scratch_[worker].from(0);
+  }
+
   simd::QuantizedRows quantize(Range block, simd::QuantizedRows out) const {
-    data_.row_kernels().quantize(data_.block(block), frame_.map(), quantization_.norm, out);
+    data_.visit(block, [&](Index first, simd::Rows<T> piece) {
+      data_.row_kernels().quantize(piece, frame_.map(), quantization_.norm, rows_from(out, first));
+    });
     return out;
   }
 

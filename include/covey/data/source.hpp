@@ -45,8 +45,10 @@ class Source {
 
   // NOLINTEND(google-explicit-constructor)
 
-  /// Rows of T that follow each other.
+  /// As for `Points<T>`.
   Source(const T* data, Index rows, Index cols) : points_(data, rows, cols) {}
+  Source(const T* data, Index rows, Index cols, Index row_stride, Index col_stride = 1)
+      : points_(data, rows, cols, row_stride, col_stride) {}
 
   Source(Index rows, Index cols, std::shared_ptr<const detail::RowReader<T>> reader)
       : points_(nullptr, rows, cols), reader_(std::move(reader)), is_streamed_(true) {}

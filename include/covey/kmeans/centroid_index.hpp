@@ -94,9 +94,10 @@ class CentroidIndex {
       NeighborList list(count);
       std::vector<float> point(queries.cols());
       for (Index row = range.first; row < range.last; ++row) {
-        frame_.map_point(queries.row(row), point.data());
+        const HeldRows<T> query = queries.read(row);
+        frame_.map_point(query.data, point.data());
         tree.visit_near(point.data(), std::numeric_limits<float>::infinity(),
-                        [&](Label label) { return offer(list, queries.row(row), label); });
+                        [&](Label label) { return offer(list, query.data, label); });
         visit(row, list.finish());
       }
     });
@@ -120,14 +121,14 @@ class CentroidIndex {
         // The centroids with the least bounds go first, and leave few others a chance.
         float* lower = &bounds[i % batch * slots];
         for (Label label = 0; label < data_.rows(); ++label) screened.offer({lower[label], label});
-        const T* query = queries.row(range.first + i);
+        const HeldRows<T> query = queries.read(range.first + i);
         float radius = 0;
         for (const Neighbor first : screened.finish()) {
-          radius = offer(list, query, first.label);
+          radius = offer(list, query.data, first.label);
           lower[first.label] = std::numeric_limits<float>::infinity();
         }
         for (Label label = 0; label < data_.rows(); ++label) {
-          if (lower[label] <= radius) radius = offer(list, query, label);
+          if (lower[label] <= radius) radius = offer(list, query.data, label);
         }
         visit(range.first + i, list.finish());
       }

@@ -38,9 +38,11 @@ struct Clustering {
   Algorithm algorithm = Algorithm::lloyd;
   /// How many distances from a point or a box to a centroid the assignments of this run measured.
   Index distance_count = 0;
+  /// How many rows were drawn to train on, if `sample_size` made that fewer than all; else 0.
+  Index sample_size = 0;
 
   /// The nearest centroid of each point. For many small queries, make a `Codebook` once.
-  [[nodiscard]] Labels predict(Points<T> points, int threads = 0) const {
+  [[nodiscard]] Labels predict(const Source<T>& points, int threads = 0) const {
     return Codebook<T>(centroids, threads).nearest(points);
   }
 };

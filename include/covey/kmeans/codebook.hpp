@@ -31,14 +31,14 @@ class Codebook {
   [[nodiscard]] const Matrix<T>& centroids() const { return index_->centroids(); }
 
   /// The nearest centroid of each point.
-  [[nodiscard]] Labels nearest(Points<T> points) const {
+  [[nodiscard]] Labels nearest(const Source<T>& points) const {
     if (points.rows() == 0) return {};
     const Dataset<T> data = checked(points);
     return index_for(data)->nearest(data);
   }
 
   /// The `count` nearest centroids of each point.
-  [[nodiscard]] Neighbors nearest(Points<T> points, Index count) const {
+  [[nodiscard]] Neighbors nearest(const Source<T>& points, Index count) const {
     detail::require(count >= 1 && count <= centroids().rows(), "count is ", count,
                     "; it must be from 1 to the number of centroids, ", centroids().rows());
     if (points.rows() == 0) return {Matrix<Label>(0, count), Matrix<double>(0, count)};
@@ -55,14 +55,16 @@ class Codebook {
 
   /// The Euclidean distance from each point to each centroid. Nothing can be pruned here, so this
   /// is much slower than `nearest`.
-  [[nodiscard]] Matrix<double> distances(Points<T> points) const {
+  [[nodiscard]] Matrix<double> distances(const Source<T>& points) const {
     if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
     const Dataset<T> data = checked(points);
     Matrix<double> found(data.rows(), centroids().rows());
     detail::parallel_blocks(data.rows(), 8, data.threads(), [&](detail::Range range, int) {
+      const HeldRows<T> rows = data.read(range);
       for (Index label = 0; label < found.cols(); ++label) {
         for (Index row = range.first; row < range.last; ++row) {
-          found(row, label) = std::sqrt(data.distance(data.row(row), &centroids()(label, 0)));
+          const T* point = rows.data + (row - range.first) * rows.stride;
+          found(row, label) = std::sqrt(data.distance(point, &centroids()(label, 0)));
         }
       }
     });
@@ -72,7 +74,7 @@ class Codebook {
  private:
   using Prepared = detail::CentroidIndex<T>;
 
-  [[nodiscard]] Dataset<T> checked(Points<T> points) const {
+  [[nodiscard]] Dataset<T> checked(const Source<T>& points) const {
     detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
                     " columns, but the centroids have ", centroids().cols());
     const int threads = detail::assignment_threads(threads_, points, centroids().rows());

@@ -17,8 +17,10 @@ void visit_label_distances(const Dataset<T>& data, const Labels& labels, const M
   constexpr Index block_rows = 512;
   parallel_blocks(data.rows(), block_rows, data.threads(), [&](Range range, int worker) {
     double distances[block_rows];
-    data.row_kernels().label_distances(data.block(range), &labels[range.first], centroids.data(),
-                                       distances);
+    data.visit(range, [&](Index first, simd::Rows<T> piece) {
+      data.row_kernels().label_distances(piece, &labels[range.first + first], centroids.data(),
+                                         &distances[first]);
+    });
     visit(range, distances, worker);
   });
 }

@@ -57,6 +57,9 @@ struct KMeansOptions {
   int threads = 0;
   /// Called on the fitting thread. Returning false ends the fit with the best result so far.
   std::function<bool(const Progress&)> on_progress = nullptr;
+  /// If positive and below the number of rows: train on a copy of so many, drawn in proportion to
+  /// their weights, and then label all. The centroids are then the means of the sample alone.
+  Index sample_size = 0;
 };
 
 namespace detail {
@@ -74,6 +77,9 @@ inline void check(const KMeansOptions& options) {
   check_choice("stop_rule", options.stop_rule, StopRule::loss_quality);
   check_choice("seeding", options.seeding, Seeding::first_rows);
   check_choice("algorithm", options.algorithm, Algorithm::kd_tree);
+  require(options.sample_size == 0 || options.sample_size >= options.clusters, "sample_size is ",
+          options.sample_size, "; it must be 0 for all rows, or at least clusters, ",
+          options.clusters);
   check_threads(options.threads);
 }
 

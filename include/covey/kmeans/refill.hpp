@@ -78,7 +78,7 @@ bool refill_empty_clusters(const Dataset<T>& data, const Labels& labels,
   if (empty.empty()) return false;
   std::size_t refilled = 0;
   furthest_rows(data, labels, centroids, empty.size()).for_each([&](double, Label, Index row) {
-    std::copy_n(data.row(row), data.cols(), &centroids(empty[refilled++], 0));
+    data.source().read(row, 1, &centroids(empty[refilled++], 0));
   });
   return refilled > 0;
 }

@@ -71,14 +71,7 @@ class RunningMeans {
 
   void add(const Dataset<T>& batch, const Labels& labels) {
     ClusterSums<T> sums(batch, centroids().rows());
-    constexpr Index block = 256;
-    parallel_blocks(batch.rows(), block, batch.threads(), [&](Range range, int worker) {
-      simd::Move moves[block];
-      for (Index row = range.first; row < range.last; ++row) {
-        moves[row - range.first] = {row, noise, labels[row]};
-      }
-      sums.move({moves, static_cast<std::size_t>(range.size())}, worker);
-    });
+    sums.add_all(labels);
     sums.visit_changed(labels, [&](Index cluster, double weight, const double* mean) {
       absorb(cluster, mean, weight);
     });

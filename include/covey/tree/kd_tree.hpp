@@ -34,7 +34,7 @@ class KdTree {
       : kernels_(&data.kernels().lists), leaf_size_(leaf_size) {
     require(data.rows() <= max_column_set_size, "points has ", data.rows(),
             " rows; a kd-tree takes up to ", max_column_set_size);
-    points_ = storage_.assign(data.points(), frame, data.threads());
+    points_ = storage_.assign(data, frame);
     build(data.threads());
   }
 

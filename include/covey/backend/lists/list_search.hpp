@@ -100,7 +100,7 @@ class ListSearch {
     const Index count = kernels_.keep_near(candidates, point, upper, margin_, near);
     scratch.distance_count += count;
     const Dataset<T>& data = problem_.data();
-    return data.nearest_of(data.row(points_.ids[position]), *centroids_,
+    return data.nearest_of(data.read(points_.ids[position]).data, *centroids_,
                            {near.ids, static_cast<std::size_t>(count)});
   }
 

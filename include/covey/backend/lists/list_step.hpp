@@ -11,8 +11,7 @@ template <Scalar T>
 class ListStep {
  public:
   explicit ListStep(Problem<T>& problem)
-      : data_(problem.data()),
-        search_(problem, points_.assign(data_.points(), problem.frame(), data_.threads())) {}
+      : data_(problem.data()), search_(problem, points_.assign(data_, problem.frame())) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     const simd::Columns all = search_.start(centroids, partition.is_blank());

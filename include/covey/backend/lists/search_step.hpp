@@ -103,7 +103,7 @@ class SearchStep {
       }
       worker.distance_count += candidates.count;
     }
-    return data_.nearest_of(data_.row(row), centroids, worker.near);
+    return data_.nearest_of(data_.read(row).data, centroids, worker.near);
   }
 
   const Dataset<T>& data_;

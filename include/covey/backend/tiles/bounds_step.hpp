@@ -44,17 +44,14 @@ class BoundsStep {
     tiles_.load(centroids, problem_.frame(), data.kernels(), data.threads());
 
     blocks_.for_each([&](Range range, int worker) {
-      const typename TileSearch<T>::Task task = {data,
-                                                 range,
-                                                 blocks_.rows(range, worker),
-                                                 bounds_.block(range.first / blocks_.block_rows()),
-                                                 centroids,
-                                                 tiles_};
+      const typename TileSearch<T>::Task task = {
+          data,      range, blocks_, worker, bounds_.block(range.first / blocks_.block_rows()),
+          centroids, tiles_};
       TileSearch<T>& search = searches_[worker];
       const auto rows = has_bounds
                             ? search.search_open(task, slot_drifts_.data(), group_drifts_.data())
                             : search.search_all(task);
-      write_labels<T>(task, rows, partition, worker);
+      write_labels<T>(task, rows, partition);
     });
     StepReport report = {Algorithm::bounds, 0};
     searches_.for_each(
@@ -64,7 +61,11 @@ class BoundsStep {
 
  private:
   /// The int16 copy takes up to half the input's size, and the bounds may have a quarter.
-  static Index most_groups(const Dataset<T>& data) { return std::max<Index>(16, data.cols() / 4); }
+  static Index most_groups(const Dataset<T>& data) {
+    const Index groups = std::max<Index>(16, data.cols() / 4);
+    if (!data.is_streamed()) return groups;
+    return std::clamp<Index>(streamed_index_size / data.rows(), 8, groups);
+  }
 
   /// In few dimensions, one tile is measured faster than its bound is looked after.
   static Index least_group_tiles(const Dataset<T>& data) {

@@ -18,9 +18,9 @@ Index assign_densely(const Dataset<T>& data, QuantizedBlocks<T>& blocks, const M
   blocks.for_each([&](Range range, int worker) {
     auto& [search, bounds] = workers[worker];
     bounds.make_room(1, blocks.block_rows(), tiles.groups());
-    const typename TileSearch<T>::Task task = {
-        data, range, blocks.rows(range, worker), bounds.block(0), centroids, tiles};
-    write_labels<T>(task, search.search_all(task), partition, worker);
+    const typename TileSearch<T>::Task task = {data,      range, blocks, worker, bounds.block(0),
+                                               centroids, tiles};
+    write_labels<T>(task, search.search_all(task), partition);
   });
   Index distance_count = 0;
   workers.for_each([&](Worker& worker) { distance_count += worker.search.take_distance_count(); });

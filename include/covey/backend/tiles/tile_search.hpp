@@ -53,7 +53,8 @@ class TileSearch {
   struct Task {
     const Dataset<T>& data;
     Range range;
-    simd::QuantizedRows rows;
+    QuantizedBlocks<T>& blocks;
+    int worker;
     BoundsStore::Block bounds;
     const Matrix<T>& centroids;
     const TileSet& tiles;
@@ -63,6 +64,7 @@ class TileSearch {
   std::span<const std::int32_t> search_all(const Task& task) {
     const Index count = task.range.size();
     make_room(task);
+    rows_ = task.blocks.rows(task.range, task.worker);
     std::iota(active_.data(), active_.data() + count, 0);
     std::fill_n(task.bounds.upper, count, unknown);
     for (Index group = 0; group < task.tiles.groups(); ++group) {
@@ -85,6 +87,7 @@ class TileSearch {
         kernels.open_rows(count, task.bounds.upper, task.bounds.lower, active_.data());
     if (active == 0) return {};
 
+    rows_ = task.blocks.rows(task.range, task.worker, {active_.data(), active});
     scan_own_groups(task, active);
     for (Index group = 0; group < task.tiles.groups(); ++group) {
       const Index open = kernels.rows_open_to(count, task.tiles.group(group), leaders(task),
@@ -120,8 +123,7 @@ class TileSearch {
 
   void scan(const Task& task, simd::RowList rows, Index group) {
     const simd::Tiles tiles = task.tiles.group(group);
-    task.data.kernels().tiles.scan(task.rows, rows, tiles, leaders(task),
-                                   task.bounds.lower_of(group));
+    task.data.kernels().tiles.scan(rows_, rows, tiles, leaders(task), task.bounds.lower_of(group));
     distance_count_ += rows.count * (tiles.last_slot - tiles.first_slot);
   }
 
@@ -155,8 +157,8 @@ class TileSearch {
   }
 
   void break_tie(const Task& task, std::int32_t row) {
-    const T* point = task.data.row(task.range.first + row);
-    prefetch(point, task.data.cols());
+    const HeldRows<T> point = task.data.read(task.range.first + row);
+    prefetch(point.data, point.dims);
     const float upper = task.bounds.upper[row];
     const std::int32_t leader = task.bounds.slots[row];
     const Index leader_group = task.tiles.group_of(leader);
@@ -169,12 +171,12 @@ class TileSearch {
         if (group == leader_group) near_slots_[count++] = leader;
         continue;
       }
-      count += task.data.kernels().tiles.slots_within(task.rows, row, task.tiles.group(group),
-                                                      upper, &near_slots_[count]);
+      count += task.data.kernels().tiles.slots_within(rows_, row, task.tiles.group(group), upper,
+                                                      &near_slots_[count]);
     }
     for (Index i = 0; i < count; ++i) near_labels_[i] = task.tiles.label(near_slots_[i]);
     const std::span<const Label> near(near_labels_.data(), count);
-    const Label nearest = task.data.nearest_of(point, task.centroids, near);
+    const Label nearest = task.data.nearest_of(point.data, task.centroids, near);
     distance_count_ += count;
 
     if (nearest == task.tiles.label(leader)) return;
@@ -183,6 +185,7 @@ class TileSearch {
     task.bounds.lower_of(leader_group)[row] = 0;  // it left out the old leader
   }
 
+  simd::QuantizedRows rows_{};  // of the block in hand; only the active ones need be there
   Buffer<std::int32_t> active_;
   Buffer<std::int32_t> list_;
   Buffer<std::int32_t> own_lists_;
@@ -196,8 +199,8 @@ class TileSearch {
 /// Passes on the labels of the rows that a search returned.
 template <Scalar T>
 void write_labels(const typename TileSearch<T>::Task& task, std::span<const std::int32_t> rows,
-                  Partition<T>& partition, int worker) {
-  partition.write(worker, [&](auto& writer) {
+                  Partition<T>& partition) {
+  partition.write(task.worker, [&](auto& writer) {
     const Label* before = &partition.labels()[task.range.first];
     const std::int32_t* slots = task.bounds.slots;
     for (const std::int32_t row : rows) {

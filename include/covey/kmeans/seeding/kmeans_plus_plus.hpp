@@ -73,8 +73,8 @@ class KMeansPlusPlus {
     Index rival_count = 0;
     for (Index trial = 0; trial < trial_count_; ++trial) {
       const auto is_same_point = [&](Index rival) {
-        const T* point = data_.row(trials[trial]);
-        return std::equal(point, point + data_.cols(), data_.row(trials[rival]));
+        const HeldRows<T> point = data_.read(trials[trial]);
+        return std::equal(point.data, point.data + point.dims, data_.read(trials[rival]).data);
       };
       if (gains[trial].high >= sure_gain &&
           std::none_of(rivals.begin(), rivals.begin() + rival_count, is_same_point)) {
@@ -97,8 +97,17 @@ class KMeansPlusPlus {
 
   /// Writes what each row's distance to its nearest centre would be with one more at `centre`.
   void measure(std::span<const Index> rows, Index centre, double* distances) const {
-    data_.row_kernels().distances_to(data_.block({0, data_.rows()}), rows.data(), std::ssize(rows),
-                                     data_.row(centre), distances);
+    if (data_.has_points()) {
+      data_.row_kernels().distances_to(data_.block({0, data_.rows()}), rows.data(),
+                                       std::ssize(rows), data_.row(centre), distances);
+    } else if (!rows.empty()) {
+      const HeldRows<T> point = data_.read(centre);
+      data_.visit(rows, [&](Index first, simd::Rows<T> piece) {
+        for (Index i = 0; i < piece.count; ++i) {
+          distances[first + i] = data_.distance(piece.data + i * piece.stride, point.data);
+        }
+      });
+    }
     for (std::size_t i = 0; i < rows.size(); ++i) {
       distances[i] = std::min(distances[i], nearest_[rows[i]]);
     }

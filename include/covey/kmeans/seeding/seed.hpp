@@ -55,10 +55,8 @@ Matrix<T> seed(Problem<T>& problem, Seeding seeding, Random random) {
   const Dataset<T>& data = problem.data();
   std::vector<Index> rows = seed_rows(problem, seeding, random);
   rows.resize(problem.clusters(), rows.front());
-  Matrix<T> centroids(problem.clusters(), data.cols());
-  for (Index cluster = 0; cluster < problem.clusters(); ++cluster) {
-    std::copy_n(data.row(rows[cluster]), data.cols(), &centroids(cluster, 0));
-  }
+  Matrix<T> centroids;
+  data.gather(rows, centroids);
   return centroids;
 }
 

@@ -34,10 +34,7 @@ class TileSeedScreen {
   }
 
   void score(std::span<const Index> trials, std::span<GainBounds> gains) {
-    trials_ = trials;
-    for (Index trial = 0; trial < std::ssize(trials); ++trial) {
-      std::copy_n(data_.row(trials[trial]), data_.cols(), &trial_points_(trial, 0));
-    }
+    data_.source().gather(trials, trial_points_.data());
     tile_.load(trial_points_, frame_, data_.kernels(), 1);
     measure_safe_distances();
 
@@ -47,7 +44,7 @@ class TileSeedScreen {
       if (list.count == 0) return;
       simd::TrialGains found;
       data_.kernels().tiles.score_trials(
-          blocks_.rows(range, worker), list, tile_.group(0), &nearest_[range.first],
+          blocks_.rows(range, worker, list), list, tile_.group(0), &nearest_[range.first],
           weights_.size() > 0 ? &weights_[range.first] : nullptr, found, &closer_[range.first]);
       for (Index i = 0; i < most_trials; ++i) sums[worker][i].add(found.low[i], found.high[i]);
     });
@@ -79,20 +76,21 @@ class TileSeedScreen {
   void measure_safe_distances() {
     const Index centres = std::ssize(centres_);
     // With few rows for each centre, this would cost more than it saves.
-    const bool pays = 16 * centres * std::ssize(trials_) < data_.rows();
+    const bool pays = 16 * centres * trial_points_.rows() < data_.rows();
     safe_.assign(pays ? centres : 0, 0);
     parallel_blocks(std::ssize(safe_), divide_up(8192, data_.cols()), data_.threads(),
                     [&](Range range, int) {
                       for (Index centre = range.first; centre < range.last; ++centre) {
-                        safe_[centre] = safe_distance(data_.row(centres_[centre]));
+                        safe_[centre] = safe_distance(data_.read(centres_[centre]).data);
                       }
                     });
   }
 
   float safe_distance(const T* centre) const {
     double least = std::numeric_limits<double>::infinity();
-    for (const Index trial : trials_)
-      least = std::min(least, data_.distance(centre, data_.row(trial)));
+    for (Index trial = 0; trial < trial_points_.rows(); ++trial) {
+      least = std::min(least, data_.distance(centre, &trial_points_(trial, 0)));
+    }
     return frame_.squared_length(least) * (0.25F - 0x1p-20F) -
            simd::smallest_length * simd::smallest_length;
   }
@@ -133,7 +131,6 @@ class TileSeedScreen {
   const Frame<T>& frame_;
   QuantizedBlocks<T>& blocks_;
   std::vector<Index> centres_;
-  std::span<const Index> trials_;
   Matrix<T> trial_points_;
   TileSet tile_;
   std::vector<float> safe_;  // by centre; like `nearest_`, squared and in the frame

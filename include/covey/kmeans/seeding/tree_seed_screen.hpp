@@ -40,7 +40,7 @@ class TreeSeedScreen {
     const int threads = thread_count(data_.threads(), recent_work_);
     std::atomic<Index> leaves = 0;
     parallel_for(std::ssize(trials), threads, [&](Index trial, int worker) {
-      frame_.map_point(data_.row(trials[trial]), point_of(trial));
+      frame_.map_point(data_.read(trials[trial]).data, point_of(trial));
       leaves += score_trial(trial, gains[trial], rooms_[worker].for_leaves_of(tree_));
     });
     recent_work_ = static_cast<double>(leaves * 64 * (data_.cols() + 8));
