@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "covey/data/dataset.hpp"
@@ -34,7 +34,7 @@ class LeafIndex {
         tree_(data, frame_, leaf_capacity) {
     list_leaves(KdTree::root);
     if (data.cols() > most_list_columns) {
-      tiles_.emplace(data, frame_, tree_, leaves_);
+      tiles_ = std::make_unique<LeafTiles<T>>(data, frame_, tree_, leaves_);
     } else if (exact_lengths == ExactLengths::many) {
       copy_rows();
     }
@@ -48,7 +48,7 @@ class LeafIndex {
   [[nodiscard]] const KdTree& tree() const { return tree_; }
 
   /// Null where the float columns are screened instead.
-  [[nodiscard]] const LeafTiles<T>* tiles() const { return tiles_ ? &*tiles_ : nullptr; }
+  [[nodiscard]] const LeafTiles<T>* tiles() const { return tiles_.get(); }
 
   /// In the order of their positions.
   [[nodiscard]] const std::vector<Node>& leaves() const { return leaves_; }
@@ -113,7 +113,7 @@ class LeafIndex {
   Frame<T> frame_;
   KdTree tree_;
   std::vector<Node> leaves_;
-  std::optional<LeafTiles<T>> tiles_;
+  std::unique_ptr<LeafTiles<T>> tiles_;
   Buffer<T> copy_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <span>
 
 #include "covey/core/buffer.hpp"
@@ -32,7 +32,7 @@ class Sites {
   /// How many rows there are, copies included.
   [[nodiscard]] std::int32_t rows() const { return static_cast<std::int32_t>(data_.rows()); }
 
-  [[nodiscard]] bool has_copies() const { return distinct_.has_value(); }
+  [[nodiscard]] bool has_copies() const { return distinct_ != nullptr; }
   [[nodiscard]] Index copies(std::int32_t site) const { return has_copies() ? copies_[site] : 1; }
   [[nodiscard]] std::int32_t first_row(std::int32_t site) const {
     return has_copies() ? first_rows_[site] : site;
@@ -96,8 +96,9 @@ class Sites {
       ++copies_[sites[row]];
       if (next_copies_[row] >= 0) sites[next_copies_[row]] = sites[row];
     }
-    distinct_.emplace("points", Points<T>(values_.data(), count, cols), std::span<const T>(),
-                      data_.kernels(), data_.threads());
+    distinct_ =
+        std::make_unique<Dataset<T>>("points", Points<T>(values_.data(), count, cols),
+                                     std::span<const T>(), data_.kernels(), data_.threads());
   }
 
   const Dataset<T>& data_;
@@ -105,7 +106,7 @@ class Sites {
   Buffer<std::int32_t> first_rows_;
   Buffer<std::int32_t> copies_;
   Buffer<T> values_;
-  std::optional<Dataset<T>> distinct_;
+  std::unique_ptr<Dataset<T>> distinct_;
 };
 
 }  // namespace covey::detail
