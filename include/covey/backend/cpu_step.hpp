@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "covey/backend/concept.hpp"
+#include "covey/backend/few_step.hpp"
 #include "covey/backend/lists/filter_step.hpp"
 #include "covey/backend/lists/list_step.hpp"
 #include "covey/backend/lists/search_step.hpp"
@@ -62,7 +63,8 @@ class CpuStep {
 
   void start() {
     if (algorithm_ == Algorithm::bounds) {
-      start<BoundsStep<T>>();
+      const bool is_few = clusters() <= FewStep<T>::most_clusters && problem_.data().has_points();
+      is_few ? start<FewStep<T>>() : start<BoundsStep<T>>();
     } else if (algorithm_ == Algorithm::kd_tree) {
       has_small_clusters() ? start<SearchStep<T>>() : start<FilterStep<T>>();
     } else {
@@ -80,7 +82,7 @@ class CpuStep {
   Algorithm algorithm_;
   Index assignments_ = 0;
   std::optional<
-      std::variant<DenseStep<T>, BoundsStep<T>, ListStep<T>, FilterStep<T>, SearchStep<T>>>
+      std::variant<DenseStep<T>, BoundsStep<T>, FewStep<T>, ListStep<T>, FilterStep<T>, SearchStep<T>>>
       step_;
 };
 

@@ -10,6 +10,7 @@
 #include "covey/simd/tiles.inl"
 #include "covey/simd/bounds.inl"
 #include "covey/simd/lists.inl"
+#include "covey/simd/few.inl"
 #include "covey/simd/split.inl"
 #include "covey/simd/tree.inl"
 // clang-format on
@@ -17,7 +18,7 @@
 template <class T>
 inline constexpr RowKernels<T> row_kernels = {magnitudes<T>,         distance<T, T>,
                                               label_distances<T, T>, distances_to<T>,
-                                              move_rows<T>,          quantize<T>};
+                                              move_rows<T>,          quantize<T>, nearest_of_few<T>};
 
 inline constexpr Kernels kernels = {
     .float_rows = row_kernels<float>,

@@ -47,6 +47,15 @@ struct FrameMap {
   T scale;
 };
 
+/// Centroids in a frame, row by row, padded with zeros to whole vectors.
+struct FewCentroids {
+  const float* values;
+  Index count;
+  Index stride;
+  float size;  ///< of every row, in the margin
+  Margin margin;
+};
+
 template <class T>
 struct RowKernels {
   Magnitudes (*magnitudes)(Rows<T> rows);
@@ -70,6 +79,9 @@ struct RowKernels {
 
   /// Scales each row to a norm of `norm` and rounds it to integers.
   void (*quantize)(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out);
+
+  /// Sets each listed row's leader, with all the centroids as one group.
+  void (*nearest_of_few)(Rows<T> rows, RowList list, FrameMap<T> frame, const FewCentroids& centroids, Leaders leaders);
 };
 
 struct SumKernels {
