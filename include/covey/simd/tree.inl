@@ -48,9 +48,21 @@ COVEY_INLINE Index nearest_branch(const WideNodes& tree, Index node, const float
   return node * branch_count + (reduce<Reduction::least>(least) & (branch_count - 1));
 }
 
+inline float least_in_leaf(const WideNodes& tree, Index branch, const float* point) {
+  const LeafRange leaf = tree.leaves[branch];
+  auto least = broadcast<Floats>(infinity);
+  for (std::int32_t done = 0; done < leaf.count; done += lanes) {
+    const Floats measured = measure_lanes(tree.points, leaf.first + done, point);
+    least = counting_from(done) < leaf.count ? min(least, measured) : least;
+  }
+  return reduce<Reduction::least>(least);
+}
+
 inline void guess_nearest(const WideNodes& tree, const float* points, Index count, float* known) {
   // A descent is one long chain of dependent steps, so several take turns.
   constexpr Index abreast = 8;
+  Index recent[3] = {-1, -1, -1};
+  unsigned oldest = 0;
   const Index dims = tree.points.dims;
   for (Index first = 0; first < count; first += abreast) {
     const Index size = min(abreast, count - first);
@@ -68,14 +80,18 @@ inline void guess_nearest(const WideNodes& tree, const float* points, Index coun
       }
     }
     for (Index i = 0; i < size; ++i) {
-      const LeafRange leaf = tree.leaves[branches[i]];
-      auto least = broadcast<Floats>(infinity);
-      for (std::int32_t done = 0; done < leaf.count; done += lanes) {
-        const Floats measured =
-            measure_lanes(tree.points, leaf.first + done, points + (first + i) * dims);
-        least = counting_from(done) < leaf.count ? min(least, measured) : least;
+      const float* point = points + (first + i) * dims;
+      float least = least_in_leaf(tree, branches[i], point);
+      // A tighter bound repays itself many times, and the points before are neighbours.
+      for (const Index leaf : recent) {
+        if (least > 0 && leaf >= 0 && leaf != branches[i]) {
+          least = min(least, least_in_leaf(tree, leaf, point));
+        }
       }
-      known[first + i] = reduce<Reduction::least>(least);
+      known[first + i] = least;
+      if (branches[i] != recent[0] && branches[i] != recent[1] && branches[i] != recent[2]) {
+        recent[oldest++ % 3] = branches[i];
+      }
     }
   }
 }

@@ -21,6 +21,7 @@ class SearchStep {
         points_(problem.tree().points()),
         centroid_tree_(problem),
         labels_(points_.count),
+ known_(points_.count),
         workers_(data_.threads()) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
@@ -41,6 +42,7 @@ class SearchStep {
 
  private:
   static constexpr Index block_size = 256;
+  static constexpr float unknown = -1;
 
   struct Worker {
     WideTree::Room room;
@@ -61,13 +63,20 @@ class SearchStep {
 
     const simd::WideNodes nodes = centroid_tree_.tree().nodes();
     Label* labels = &labels_[range.first];
-    float known[block_size];
+    float* known = &known_[range.first];
     bool still[block_size] = {};
     if (labels[0] == noise) {
       kernels.guess_nearest(nodes, worker.points.data(), range.size(), known);
     } else {
+      // Separate loops, so that the cache misses of each overlap.
+      Index stale[block_size];
+      std::size_t stale_count = 0;
       for (Index i = 0; i < range.size(); ++i) {
         still[i] = !centroid_tree_.has_moved(labels[i]);
+        stale[stale_count] = i;
+        stale_count += !still[i] || known[i] == unknown ? 1 : 0;
+      }
+      for (const Index i : std::span(stale, stale_count)) {
         known[i] = centroid_tree_.measure(&worker.points[i * dims], labels[i]);
       }
     }
@@ -82,7 +91,10 @@ class SearchStep {
       labels[i] = label != noise
                       ? label
                       : break_tie(row, &worker.points[i * dims], known[i], centroids, worker);
-      writer.set(row, labels[i]);
+      known[i] = unknown;
+    }
+    for (const auto [i, label] : std::span(verdicts, count)) {
+      writer.set(points_.ids[range.first + i], labels[i]);
     }
   }
 
@@ -110,6 +122,7 @@ class SearchStep {
   simd::Columns points_;
   CentroidTree<T> centroid_tree_;
   Buffer<Label> labels_;  // by position
+  Buffer<float> known_;  // what was last measured to that centroid
   PerWorker<Worker> workers_;
 };
 
