@@ -43,7 +43,7 @@ void label_distances(Rows<T> rows, const Label* labels, const Centroid* centroid
 /// How many rows ahead to fetch, when they are visited in no order that the processor can foresee.
 template <class T>
 COVEY_INLINE Index rows_ahead(Rows<T> rows) {
-  return 1 + 1024 / max<Index>(rows.dims * Index{sizeof(T)}, 64);
+  return 1 + 4096 / max<Index>(rows.dims * Index{sizeof(T)}, 256);
 }
 
 template <class T>
