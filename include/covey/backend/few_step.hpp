@@ -22,20 +22,20 @@ class FewStep {
       : data_(problem.data()),
         frame_(problem.frame()),
         stride_(round_up(data_.cols(), 16)),
-        mapped_(problem.clusters() * stride_, 0),
+        scaled_(problem.clusters() * stride_, 0),
         labels_(data_.rows()),
         upper_(data_.rows()),
         lower_(data_.rows()) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     const bool has_bounds = !partition.is_blank() && previous_.size() > 0;
-    const simd::FewCentroids few = prepare(centroids, has_bounds);
+    const simd::FewCentroids<T> few = prepare(centroids, has_bounds);
     std::atomic<Index> measured = 0;
     parallel_blocks(data_.rows(), block_rows, data_.threads(), [&](Range range, int worker) {
       std::int32_t rows[block_rows + 16];
       const std::span open(rows, list_open(range, has_bounds, rows));
       if (open.empty()) return;
-      data_.row_kernels().nearest_of_few(data_.block(range), {rows, std::ssize(open)}, frame_.map(),
+      data_.row_kernels().nearest_of_few(data_.block(range), {rows, std::ssize(open)}, 
                                          few, bounds_of(range));
       measured += std::ssize(open);
       partition.write(worker, [&](auto& writer) {
@@ -53,20 +53,18 @@ class FewStep {
   /// Whole vectors, and few enough for the rows that move to be still in cache.
   static constexpr Index block_rows = 512;
 
-  simd::FewCentroids prepare(const Matrix<T>& centroids, bool has_bounds) {
-    // The margin grows with |x| + |c|, and |x| <= |c| + distance: so a centroid's norm serves as
-    // every row's size.
-    float size = 0;
+  simd::FewCentroids<T> prepare(const Matrix<T>& centroids, bool has_bounds) {
+    const T scale = frame_.map().scale;
     for (Index label = 0; label < centroids.rows(); ++label) {
-      float* mapped = &mapped_[label * stride_];
-      frame_.map_point(&centroids(label, 0), mapped);
-      size = std::max(size, simd::size_of(mapped, data_.cols()));
+      for (Index col = 0; col < data_.cols(); ++col) {
+        scaled_[label * stride_ + col] = centroids(label, col) * scale;
+      }
       if (!has_bounds) continue;
       drifts_[label] =
           frame_.length_above(data_.distance(&previous_(label, 0), &centroids(label, 0)));
     }
     previous_ = centroids;
-    return {mapped_.data(), centroids.rows(), stride_, size, list_margin(data_.cols())};
+    return {scaled_.data(), centroids.rows(), stride_, scale, list_margin(data_.cols())};
   }
 
   simd::Leaders bounds_of(Range range) {
@@ -94,7 +92,7 @@ class FewStep {
   const Dataset<T>& data_;
   const Frame<T>& frame_;
   Index stride_;
-  Buffer<float> mapped_;
+  Buffer<T> scaled_;
   Matrix<T> previous_;
   std::array<float, most_clusters> drifts_{};
   Buffer<Label> labels_;

@@ -66,15 +66,13 @@ template <Index Count>
 COVEY_INLINE LeafMask screen_tiles_of(const QuantizedRows& queries, RowList list,
                                       const LeafLimits& limits, const Tiles& targets,
                                       LeafHits& hits) {
-  constexpr Index step = Count % 2 == 0 ? most_pass_tiles : 1;
   const LeafMask present = first_members(targets.last_slot - targets.first_slot);
   LeafMask found = 0;
   for (Index first = 0; first < list.count; first += lanes) {
     const RowBatch batch = batch_at(list, first);
     TileDistances distances[Count];
-    for (Index tile = 0; tile < Count; tile += step) {
-      measure<step, false>(queries, batch, targets, targets.first_slot + tile * tile_size,
-                           distances + tile);
+    for (Index tile = 0; tile < Count;) {
+      tile += measure(queries, batch, targets, targets.first_slot + tile * tile_size, false, distances + tile);
     }
     for (Index i = 0; i < batch.count; ++i) {
       auto least = broadcast<Floats>(infinity);

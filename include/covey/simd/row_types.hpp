@@ -47,13 +47,14 @@ struct FrameMap {
   T scale;
 };
 
-/// Centroids in a frame, row by row, padded with zeros to whole vectors.
+/// Centroids times `scale`, row by row, padded with zeros to whole vectors.
+template <class T>
 struct FewCentroids {
-  const float* values;
+  const T* values;
   Index count;
   Index stride;
-  float size;  ///< of every row, in the margin
-  Margin margin;
+  T scale;
+  Margin margin;  ///< each difference is rounded once, so a row's size is 0
 };
 
 template <class T>
@@ -81,7 +82,7 @@ struct RowKernels {
   void (*quantize)(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out);
 
   /// Sets each listed row's leader, with all the centroids as one group.
-  void (*nearest_of_few)(Rows<T> rows, RowList list, FrameMap<T> frame, const FewCentroids& centroids, Leaders leaders);
+  void (*nearest_of_few)(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leaders leaders);
 };
 
 struct SumKernels {

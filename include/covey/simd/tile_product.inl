@@ -5,39 +5,61 @@ inline constexpr Index tile_vectors = tile_size / lanes;
 /// Rows in one pass over a tile: enough independent sums to hide the multiplier's latency.
 inline constexpr Index pass_rows = 8 / tile_vectors;
 
-/// Tiles in one pass, where there are registers for their sums. Each row is then loaded once for
-/// both.
+/// Where there are registers for twice the sums, each load of a row serves two vectors. Narrow rows
+/// then pass over two tiles at once. Wide ones, for which bounds pick single tiles, are loaded four
+/// columns at a time, and each slot takes two lanes.
 inline constexpr Index most_pass_tiles = accumulators / 8;
+inline constexpr Index wide_step = 2 * most_pass_tiles;
 
-/// A tile holds the first pair of columns of all its slots, then the next pair, and so on.
+/// The columns in one step of a pass.
+COVEY_INLINE Index step_for(Index pairs) { return pairs > 40 ? wide_step : 2; }
+
+/// A tile holds the first step's columns of all its slots, then the next step's, and so on. With
+/// four columns a step, the even slots come first.
 inline void pack_slot(const std::int16_t* row, Index pairs, Index slot, std::int16_t* tiles) {
+  const Index step = step_for(pairs);
   const Index place = slot % tile_size;
-  std::int16_t* to = tiles + 2 * (pairs * (slot - place) + place);
+  const Index order = step == 2 ? place : place / 2 + place % 2 * (tile_size / 2);
+  std::int16_t* to = tiles + 2 * pairs * (slot - place) + order * step;
   for (Index col = 0; col < 2 * pairs; col += 2) {
-    __builtin_memcpy(to + col * tile_size, row + col, 2 * sizeof *row);
+    const Index within = col & (step - 1);
+    __builtin_memcpy(to + (col - within) * tile_size + within, row + col, 2 * sizeof *row);
   }
 }
 
 /// The products of one row with the slots of a tile.
-using Products = Ints[tile_vectors];
+template <Index Step>
+struct Products {
+  static constexpr Index count = tile_vectors * Step / 2;
+  Ints sums[count];
+};
 
-/// Adds one pair of columns, at which `tile` and `row` point.
-COVEY_INLINE void add_pair(Products& products, const std::int16_t* tile, const std::int16_t* row) {
-  const auto pair = broadcast<Ints>(load<std::int32_t>(row));
+/// Adds one step, at whose columns `tile` and `row` point.
+template <Index Step>
+COVEY_INLINE void add_step(Products<Step>& products, const std::int16_t* tile,
+                           const std::int16_t* row) {
+  const Ints values = Step == 2 ? broadcast<Ints>(load<std::int32_t>(row))
+                                : as<Ints>(broadcast<Longs>(load<std::int64_t>(row)));
   COVEY_UNROLL
-  for (Index v = 0; v < tile_vectors; ++v) {
-    products[v] = add_pair_products(products[v], load<Ints>(tile + 2 * lanes * v), pair);
+  for (Index v = 0; v < products.count; ++v) {
+    products.sums[v] = add_pair_products(products.sums[v], load<Ints>(tile + 2 * lanes * v), values);
   }
 }
 
 /// The squared distances from one row to the slots of a tile.
 using RowDistances = Floats[tile_vectors];
 
-COVEY_INLINE void to_distances(const Products& products, const Tiles& tiles, Index slot,
+template <Index Step>
+COVEY_INLINE void to_distances(const Products<Step>& products, const Tiles& tiles, Index slot,
                                const QuantizedRows& rows, Index row, RowDistances& distances) {
   COVEY_UNROLL
   for (Index v = 0; v < tile_vectors; ++v, slot += lanes) {
-    const Floats scaled = to_floats(products[v]) * load<Floats>(tiles.factors + slot);
+    Ints sums = products.sums[v];
+    if constexpr (Step == 4) {
+      const Ints odd_slots = products.sums[v + tile_vectors];
+      sums = interleave<1, false>(sums, odd_slots) + interleave<1, true>(sums, odd_slots);
+    }
+    const Floats scaled = to_floats(sums) * load<Floats>(tiles.factors + slot);
     distances[v] = scaled * rows.steps[row] + load<Floats>(tiles.squared_norms + slot) +
                    rows.squared_norms[row];
   }
@@ -74,37 +96,32 @@ COVEY_INLINE void gather(const float* values, const RowBatch& batch, float (&gat
 
 using TileDistances = RowDistances[lanes];
 
-/// Measures a batch against `Count` tiles from `slot` on. Rows past its last pass are left as they
-/// were. The processor cannot foresee listed rows, so with `FetchesNext` a pass fetches later ones.
-template <Index Count, bool FetchesNext>
-[[gnu::noinline]] void measure(const QuantizedRows& rows, const RowBatch& batch, const Tiles& tiles,
-                               Index slot, TileDistances* __restrict distances) {
+/// The processor cannot foresee listed rows, so with `FetchesNext` each pass fetches later ones.
+template <Index Step, Index Count, bool FetchesNext>
+[[gnu::noinline]] void measure_passes(const QuantizedRows& rows, const RowBatch& batch,
+                                      const Tiles& tiles, Index slot,
+                                      TileDistances* __restrict distances) {
   const Index cols = 2 * rows.pairs;
   for (Index first = 0; first < batch.count; first += pass_rows) {
     const std::int32_t* listed = batch.rows + first;
     const std::int16_t* values[pass_rows];
-    Products products[pass_rows * Count];
+    Products<Step> products[pass_rows * Count];
     COVEY_UNROLL
-    for (Index r = 0; r < pass_rows; ++r) values[r] = rows.values + cols * listed[r];
-    COVEY_UNROLL
-    for (Index i = 0; i < pass_rows * Count * tile_vectors; ++i) {
-      products[i / tile_vectors][i % tile_vectors] = Ints{};
+    for (Index i = 0; i < pass_rows * Count; ++i) {
+      values[i / Count] = rows.values + cols * listed[i / Count];
+      COVEY_UNROLL
+      for (Index v = 0; v < Products<Step>::count; ++v) products[i].sums[v] = Ints{};
     }
 
-    // The pairs come in twos, which halves the loop's own work.
     const std::int16_t* tile = tiles.values + cols * slot;
-    for (Index col = 0; col < cols; col += 4, tile += 4 * tile_size) {
+    for (Index col = 0; col < cols; col += Step, tile += Step * tile_size) {
       if constexpr (FetchesNext) {
-        const std::size_t turn = static_cast<std::size_t>(col) / 4 % pass_rows;
+        const std::size_t turn = static_cast<std::size_t>(col) / Step % pass_rows;
         __builtin_prefetch(rows.values + cols * listed[lanes + turn] + col);
       }
       COVEY_UNROLL
-      for (Index pair = 0; pair < 4; pair += 2) {
-        COVEY_UNROLL
-        for (Index i = 0; i < pass_rows * Count; ++i) {
-          add_pair(products[i], tile + (i % Count * cols + pair) * tile_size,
-                   values[i / Count] + col + pair);
-        }
+      for (Index i = 0; i < pass_rows * Count; ++i) {
+        add_step(products[i], tile + i % Count * cols * tile_size, values[i / Count] + col);
       }
     }
     COVEY_UNROLL
@@ -115,20 +132,39 @@ template <Index Count, bool FetchesNext>
   }
 }
 
-/// The same for one row and tile. With no neighbours to hide the multiplier's latency, its pairs of
-/// columns take turns.
+/// Measures a batch against the tile at `slot`, and perhaps the next, if that starts before
+/// `tiles.last_slot`. Returns how many tiles it measured. Rows past the batch's last pass are left
+/// as they were.
+COVEY_INLINE Index measure(const QuantizedRows& rows, const RowBatch& batch, const Tiles& tiles,
+                           Index slot, bool is_cold, TileDistances* distances) {
+  if (step_for(rows.pairs) == wide_step) {
+    is_cold ? measure_passes<wide_step, 1, true>(rows, batch, tiles, slot, distances)
+            : measure_passes<wide_step, 1, false>(rows, batch, tiles, slot, distances);
+    return 1;
+  }
+  if (slot + tile_size >= tiles.last_slot) {
+    measure_passes<2, 1, true>(rows, batch, tiles, slot, distances);
+    return 1;
+  }
+  measure_passes<2, most_pass_tiles, true>(rows, batch, tiles, slot, distances);
+  return most_pass_tiles;
+}
+
+/// The same for one row and tile. With no neighbours to hide the multiplier's latency, its steps take
+/// turns.
+template <Index Step>
 COVEY_INLINE void measure_row(const QuantizedRows& rows, Index row, const Tiles& tiles, Index slot,
                               RowDistances& distances) {
   const Index cols = 2 * rows.pairs;
   const std::int16_t* values = rows.values + cols * row;
   const std::int16_t* tile = tiles.values + cols * slot;
-  Products even = {};
-  Products odd = {};
-  for (Index col = 0; col < cols; col += 4) {
-    add_pair(even, tile + col * tile_size, values + col);
-    add_pair(odd, tile + (col + 2) * tile_size, values + col + 2);
+  Products<Step> even = {};
+  Products<Step> odd = {};
+  for (Index col = 0; col < cols; col += 2 * Step) {
+    add_step(even, tile + col * tile_size, values + col);
+    if (col + Step < cols) add_step(odd, tile + (col + Step) * tile_size, values + col + Step);
   }
   COVEY_UNROLL
-  for (Index v = 0; v < tile_vectors; ++v) even[v] += odd[v];
+  for (Index v = 0; v < even.count; ++v) even.sums[v] += odd.sums[v];
   to_distances(even, tiles, slot, rows, row, distances);
 }

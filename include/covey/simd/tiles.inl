@@ -53,13 +53,8 @@ inline void scan(QuantizedRows rows, RowList list, const Tiles& group, Leaders l
     TwoLeast keys = {none, none};
     Ints tile_slots = {};
     for (Index slot = group.first_slot; slot < group.last_slot;) {
-      const Index tiles = slot + tile_size < group.last_slot ? most_pass_tiles : 1;
-      const bool fetches = list.is_cold && slot == group.first_slot;
-      if (tiles > 1) {
-        measure<most_pass_tiles, true>(rows, batch, group, slot, distances);
-      } else {
-        (fetches ? measure<1, true> : measure<1, false>)(rows, batch, group, slot, distances);
-      }
+      const bool is_cold = list.is_cold && slot == group.first_slot;
+      const Index tiles = measure(rows, batch, group, slot, is_cold, distances);
       for (Index tile = 0; tile < tiles; ++tile, slot += tile_size) {
         const TwoLeast least = two_least<lanes>(distances[tile]);
         tile_slots =
@@ -103,7 +98,7 @@ inline Index slots_within(QuantizedRows rows, Index row, const Tiles& group, flo
   Index count = 0;
   for (Index slot = group.first_slot; slot < group.last_slot; slot += tile_size) {
     RowDistances distances;
-    measure_row(rows, row, group, slot, distances);
+    step_for(rows.pairs) == wide_step ? measure_row<wide_step>(rows, row, group, slot, distances) : measure_row<2>(rows, row, group, slot, distances);
     for (Index v = 0; v < tile_vectors; ++v) {
       count = append(slots, count, counting_from(slot + v * lanes), at_most(distances[v], limit));
     }
@@ -120,7 +115,9 @@ inline void lower_bounds(QuantizedRows rows, Index first, Index count, const Til
     const RowBatch batch = batch_at({list, min(lanes, count - done)}, 0);
     for (Index slot = 0; slot < slots; slot += tile_size) {
       TileDistances distances;
-      measure<1, false>(rows, batch, tiles, tiles.first_slot + slot, &distances);
+      Tiles tile = tiles;
+      tile.last_slot = tiles.first_slot + slot + tile_size;
+      measure(rows, batch, tile, tiles.first_slot + slot, false, &distances);
       for (Index i = 0; i < batch.count; ++i) {
         const RowMargins margins =
             margins_for(tiles.margin, broadcast<Floats>(rows.steps[list[i]]));
@@ -145,7 +142,7 @@ inline void score_trials(QuantizedRows rows, RowList list, const Tiles& trials,
     gather(rows.steps, batch, steps);
     gather(nearest, batch, batch_nearest);
     TileDistances distances;
-    measure<1, true>(rows, batch, trials, 0, &distances);
+    measure(rows, batch, trials, 0, true, &distances);
 
     const SavingLimits limits =
         saving_limits(load<Floats>(batch_nearest), margins_for(trials.margin, load<Floats>(steps)));
