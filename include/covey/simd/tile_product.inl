@@ -76,11 +76,12 @@ struct RowBatch {
 COVEY_INLINE RowBatch batch_at(RowList list, Index first) {
   RowBatch batch;
   const Index left = list.count - first;
-  const auto last = broadcast<Ints>(list.rows[list.count - 1]);
+  const Index known = left + list.following;
+  const auto last = broadcast<Ints>(list.rows[first + known - 1]);
   COVEY_UNROLL
   for (Index at = 0; at < 2 * lanes; at += lanes) {
-    const auto rows = load<Ints>(list.rows + first + min(at, left - 1));
-    store(batch.rows + at, counting_from(at) < static_cast<std::int32_t>(left) ? rows : last);
+    const auto rows = load<Ints>(list.rows + first + min(at, known - 1));
+    store(batch.rows + at, counting_from(at) < static_cast<std::int32_t>(known) ? rows : last);
   }
   batch.count = min(lanes, left);
   batch.is_run = left >= lanes && list.rows[first + lanes - 1] - list.rows[first] == lanes - 1;

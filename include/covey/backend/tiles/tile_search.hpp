@@ -130,17 +130,20 @@ class TileSearch {
   /// A row's own group comes first, since a tight upper bound closes most of the others.
   void scan_own_groups(const Task& task, Index active) {
     const Index groups = task.tiles.groups();
-    const Index room = task.bounds.lower.stride;
-    own_lists_.make_room(groups * room);
-    own_counts_.make_room(groups);
-    std::fill_n(own_counts_.data(), groups, 0);
-    for (const std::int32_t row : std::span(active_.data(), active)) {
-      const Index group = task.tiles.group_of(task.bounds.slots[row]);
-      own_lists_[group * room + own_counts_[group]++] = row;
+    const auto group_of = [&](std::int32_t row) {
+      return task.tiles.group_of(task.bounds.slots[row]);
+    };
+    const std::span rows(active_.data(), active);
+    ends_.make_room(groups);
+    std::fill_n(ends_.data(), groups, 0);
+    for (const std::int32_t row : rows) ++ends_[group_of(row)];
+    std::exclusive_scan(ends_.data(), ends_.data() + groups, ends_.data(), Index{0});
+    for (const std::int32_t row : rows) {
+      list_[ends_[group_of(row)]++] = row;
       task.bounds.upper[row] = unknown;
     }
-    for (Index group = 0; group < groups; ++group) {
-      scan(task, {&own_lists_[group * room], own_counts_[group], true}, group);
+    for (Index group = 0, first = 0; group < groups; first = ends_[group++]) {
+      scan(task, {&list_[first], ends_[group] - first, true, active - ends_[group]}, group);
     }
   }
 
@@ -188,8 +191,7 @@ class TileSearch {
   simd::QuantizedRows rows_{};  // of the block in hand; only the active ones need be there
   Buffer<std::int32_t> active_;
   Buffer<std::int32_t> list_;
-  Buffer<std::int32_t> own_lists_;
-  Buffer<Index> own_counts_;
+  Buffer<Index> ends_;
   Buffer<float> runner_up_;
   Buffer<std::int32_t> near_slots_;
   Buffer<Label> near_labels_;
