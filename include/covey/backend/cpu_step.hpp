@@ -81,8 +81,8 @@ class CpuStep {
   Problem<T>& problem_;
   Algorithm algorithm_;
   Index assignments_ = 0;
-  std::optional<
-      std::variant<DenseStep<T>, BoundsStep<T>, FewStep<T>, ListStep<T>, FilterStep<T>, SearchStep<T>>>
+  std::optional<std::variant<DenseStep<T>, BoundsStep<T>, FewStep<T>, ListStep<T>, FilterStep<T>,
+                             SearchStep<T>>>
       step_;
 };
 

@@ -35,8 +35,8 @@ class FewStep {
       std::int32_t rows[block_rows + 16];
       const std::span open(rows, list_open(range, has_bounds, rows));
       if (open.empty()) return;
-      data_.row_kernels().nearest_of_few(data_.block(range), {rows, std::ssize(open)}, 
-                                         few, bounds_of(range));
+      data_.row_kernels().nearest_of_few(data_.block(range), {rows, std::ssize(open)}, few,
+                                         bounds_of(range));
       measured += std::ssize(open);
       partition.write(worker, [&](auto& writer) {
         for (const std::int32_t place : open) {
@@ -85,7 +85,8 @@ class FewStep {
 
   void break_tie(Index row, const Matrix<T>& centroids) {
     constexpr std::array<Label, most_clusters> all = {0, 1, 2, 3};
-    labels_[row] = data_.nearest_of(data_.row(row), centroids, std::span(all).first(centroids.rows()));
+    labels_[row] =
+        data_.nearest_of(data_.row(row), centroids, std::span(all).first(centroids.rows()));
     lower_[row] = 0;  // it may have left out another centroid than the winner
   }
 

@@ -10,20 +10,21 @@ COVEY_INLINE void add_squares(const T* row, const T* later, Index dims, FrameMap
   for (; col + lanes <= dims; col += lanes) {
     __builtin_prefetch(later + col);
     if constexpr (sizeof(T) * lanes > 64) __builtin_prefetch(later + col + double_lanes);
-    const Floats gaps[] = {in_frame<true>(row, first, col, lanes), in_frame<true>(row, second, col, lanes)};
+    const Floats gaps[] = {in_frame<true>(row, first, col, lanes),
+                           in_frame<true>(row, second, col, lanes)};
     sums[0] += gaps[0] * gaps[0];
     sums[1] += gaps[1] * gaps[1];
   }
   if (col == dims) return;
   __builtin_prefetch(later + col);
-  const Floats gaps[] = {in_frame<false>(row, first, col, dims - col), in_frame<false>(row, second, col, dims - col)};
+  const Floats gaps[] = {in_frame<false>(row, first, col, dims - col),
+                         in_frame<false>(row, second, col, dims - col)};
   sums[0] += gaps[0] * gaps[0];
   sums[1] += gaps[1] * gaps[1];
 }
 
 template <class T>
-void nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids,
-                    Leaders leaders) {
+void nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leaders leaders) {
   const RowMargins margins = margins_for(centroids.margin, Floats{});
   const Index ahead = min(lanes, 2 * rows_ahead(rows));
   Floats squares[2][lanes] = {};
@@ -36,8 +37,9 @@ void nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids,
       for (Index i = 0; i < batch.count; ++i) {
         Floats sums[2] = {};
         add_squares(rows.data + batch.rows[i] * rows.stride,
-                    rows.data + batch.rows[i + ahead] * rows.stride,
-                    rows.dims, {centroid, centroids.scale}, {centroid + (is_pair ? centroids.stride : 0), centroids.scale}, sums);
+                    rows.data + batch.rows[i + ahead] * rows.stride, rows.dims,
+                    {centroid, centroids.scale},
+                    {centroid + (is_pair ? centroids.stride : 0), centroids.scale}, sums);
         squares[0][i] = sums[0];
         squares[1][i] = sums[1];
       }

@@ -16,9 +16,9 @@
 // clang-format on
 
 template <class T>
-inline constexpr RowKernels<T> row_kernels = {magnitudes<T>,         distance<T, T>,
-                                              label_distances<T, T>, distances_to<T>,
-                                              move_rows<T>,          quantize<T>, nearest_of_few<T>};
+inline constexpr RowKernels<T> row_kernels = {
+    magnitudes<T>, distance<T, T>, label_distances<T, T>, distances_to<T>,
+    move_rows<T>,  quantize<T>,    nearest_of_few<T>};
 
 inline constexpr Kernels kernels = {
     .float_rows = row_kernels<float>,

@@ -72,7 +72,8 @@ COVEY_INLINE LeafMask screen_tiles_of(const QuantizedRows& queries, RowList list
     const RowBatch batch = batch_at(list, first);
     TileDistances distances[Count];
     for (Index tile = 0; tile < Count;) {
-      tile += measure(queries, batch, targets, targets.first_slot + tile * tile_size, false, distances + tile);
+      tile += measure(queries, batch, targets, targets.first_slot + tile * tile_size, false,
+                      distances + tile);
     }
     for (Index i = 0; i < batch.count; ++i) {
       auto least = broadcast<Floats>(infinity);

@@ -42,7 +42,8 @@ COVEY_INLINE void add_step(Products<Step>& products, const std::int16_t* tile,
                                 : as<Ints>(broadcast<Longs>(load<std::int64_t>(row)));
   COVEY_UNROLL
   for (Index v = 0; v < products.count; ++v) {
-    products.sums[v] = add_pair_products(products.sums[v], load<Ints>(tile + 2 * lanes * v), values);
+    products.sums[v] =
+        add_pair_products(products.sums[v], load<Ints>(tile + 2 * lanes * v), values);
   }
 }
 
@@ -151,8 +152,8 @@ COVEY_INLINE Index measure(const QuantizedRows& rows, const RowBatch& batch, con
   return most_pass_tiles;
 }
 
-/// The same for one row and tile. With no neighbours to hide the multiplier's latency, its steps take
-/// turns.
+/// The same for one row and tile. With no neighbours to hide the multiplier's latency, its steps
+/// take turns.
 template <Index Step>
 COVEY_INLINE void measure_row(const QuantizedRows& rows, Index row, const Tiles& tiles, Index slot,
                               RowDistances& distances) {

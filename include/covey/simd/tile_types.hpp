@@ -38,7 +38,7 @@ struct RowList {
   const std::int32_t* rows;
   Index count;
   bool is_cold = false;  ///< the rows are probably not in the cache
-  Index following = 0;  ///< entries after these, whose rows will be wanted next
+  Index following = 0;   ///< entries after these, whose rows will be wanted next
 };
 
 /// For each row of a block, the slot with the least upper bound so far.

@@ -98,7 +98,8 @@ inline Index slots_within(QuantizedRows rows, Index row, const Tiles& group, flo
   Index count = 0;
   for (Index slot = group.first_slot; slot < group.last_slot; slot += tile_size) {
     RowDistances distances;
-    step_for(rows.pairs) == wide_step ? measure_row<wide_step>(rows, row, group, slot, distances) : measure_row<2>(rows, row, group, slot, distances);
+    step_for(rows.pairs) == wide_step ? measure_row<wide_step>(rows, row, group, slot, distances)
+                                      : measure_row<2>(rows, row, group, slot, distances);
     for (Index v = 0; v < tile_vectors; ++v) {
       count = append(slots, count, counting_from(slot + v * lanes), at_most(distances[v], limit));
     }

@@ -21,7 +21,7 @@ class SearchStep {
         points_(problem.tree().points()),
         centroid_tree_(problem),
         labels_(points_.count),
- known_(points_.count),
+        known_(points_.count),
         workers_(data_.threads()) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
@@ -122,7 +122,7 @@ class SearchStep {
   simd::Columns points_;
   CentroidTree<T> centroid_tree_;
   Buffer<Label> labels_;  // by position
-  Buffer<float> known_;  // what was last measured to that centroid
+  Buffer<float> known_;   // what was last measured to that centroid
   PerWorker<Worker> workers_;
 };
 
