@@ -110,7 +110,7 @@ class MiniBatchKMeans {
       ++fit.iterations;
       data.gather(draws.next(plan.size), batch);
       // A revived centroid needs batches to settle in.
-      const bool may_revive = 5 * Index{fit.iterations} <= 3 * plan.count;
+      const bool may_revive = 4 * Index{fit.iterations} <= 3 * plan.count;
       fit.distance_count += means.take(as_batch(batch), backend_, may_revive);
       if (options_.on_progress && !options_.on_progress(fit.iterations, plan.count)) {
         fit.stop = Stop::cancelled;

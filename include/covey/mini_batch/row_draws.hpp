@@ -8,7 +8,8 @@
 
 namespace covey::detail {
 
-/// Draws rows in proportion to their weights, pass after pass, each in a new random order.
+/// Draws rows in proportion to their weights, pass after pass in one random order. Any stretch
+/// of draws then holds the rows as evenly as it can, which a new order for each pass would spoil.
 ///
 /// A pass visits evenly spaced places on the weight line once each. With whole weights those are
 /// the copies that the rows stand for, so the draws are those from the repeated rows.
@@ -37,7 +38,6 @@ class RowDraws {
 
  private:
   void start_pass() {
-    order_ = Shuffle(pass_, random_);
     offset_ = line_.is_whole() ? 0 : random_.unit();
     drawn_ = 0;
   }

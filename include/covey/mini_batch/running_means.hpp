@@ -25,7 +25,8 @@ class RunningMeans {
         weights_(start.rows()),
         settled_(start.rows()),
         averaging_(averaging),
-        reach_(reach) {
+        reach_(reach),
+        rows_at_revival_(4 * static_cast<double>(start.rows())) {
     for (const Label label : distinct_rows(start)) settled_[label] = 1;
   }
 
@@ -35,33 +36,33 @@ class RunningMeans {
   template <BackendFor<T> Backend>
   Index take(const Dataset<T>& batch, const Backend& backend, bool may_revive) {
     reach_ = std::max(reach_, batch.magnitudes().largest);
-    Matrix<T> before = centroids();
-    const auto [labels, report] = assign_and_refill(batch, backend, reach_, before, settled_);
-    for (Index label = 0; label < before.rows(); ++label) {
-      if (weights_[label] == 0) centroids_.place(label, &before(label, 0));  // if it was refilled
+    before_ = centroids();
+    const auto [labels, report] = assign_and_refill(batch, backend, reach_, before_, settled_);
+    for (Index label = 0; label < before_.rows(); ++label) {
+      if (weights_[label] == 0) centroids_.place(label, &before_(label, 0));  // if it was refilled
     }
     count(WeightLine(batch));
     add(batch, labels);
 
     // Starvation shows within a few rows a cluster, and later takes ever longer to tell from luck.
-    if (may_revive && rows_ >= 1.4 * rows_at_revival_ && before.rows() > 2) {
+    if (may_revive && rows_ >= 1.4 * rows_at_revival_ && before_.rows() > 2) {
       rows_at_revival_ = rows_;
-      const SplitSearch<T> search(batch, labels, before);
+      const SplitSearch<T> search(batch, labels, before_);
       const std::vector<Merge> merges = find_merges(centroids(), weights_, batch);
       for (const auto& [merge, split] : match(merges, search.splits(), weights_)) {
         apply(merge);
-        apply(split, merge.freed, batch.row(split.row), &before(split.cluster, 0));
+        apply(split, merge.freed, batch.row(split.row), &before_(split.cluster, 0));
       }
     }
     return report.distance_count;
   }
 
  private:
-  /// Fades the weights to a window of 20 rows a cluster, and a sixth of all that came before. A
+  /// Fades the weights to a window of 25 rows a cluster, and a sixth of all that came before. A
   /// shorter one leaves the means noisy, and a longer one stale. As it grows, the step decays.
   void count(const WeightLine& batch) {
     if (averaging_ == Averaging::moving && rows_ > 0) {
-      const double window = weight_ * (static_cast<double>(20 * weights_.size()) / rows_ + 1.0 / 6);
+      const double window = weight_ * (static_cast<double>(25 * weights_.size()) / rows_ + 1.0 / 6);
       const double kept = 1 / (1 + batch.length() / window);
       for (double& weight : weights_) weight *= kept;
     }
@@ -90,7 +91,7 @@ class RunningMeans {
   /// Puts the split cluster's centroid and the `freed` one at the means of its sides. The line of
   /// the split ran from `start` to `end`.
   void apply(const Split& split, Label freed, const T* end, const T* start) {
-    const double weight = weights_[split.cluster] / 2;  // so that both are quick to adjust
+    const double weight = weights_[split.cluster];
     std::vector<double> mean(centroids().cols());
     const auto place = [&](Label label, double share, double shift) {
       for (Index col = 0; col < centroids().cols(); ++col) {
@@ -106,13 +107,14 @@ class RunningMeans {
   }
 
   MovingCentroids<T> centroids_;
+  Matrix<T> before_;             // the centroids that labelled the batch in hand
   std::vector<double> weights_;  // of the rows that each centroid has won, faded
   std::vector<double> settled_;  // 0 for a centroid that still repeats another
   Averaging averaging_;
   double reach_;
   double weight_ = 0;  // of all batches, unfaded
   double rows_ = 0;    // that they stand for
-  double rows_at_revival_ = 0;
+  double rows_at_revival_;
 };
 
 }  // namespace covey::detail

@@ -45,9 +45,16 @@ class Prototypes {
   /// Moves the nearest centroid towards the point, and returns its label. An empty `sequence`
   /// stands for `fading_step`. Allocates nothing.
   Label step(const T* point, const StepSequence& sequence) {
+    return step_by(
+        point, [&](Label, VQTime time) { return sequence ? sequence(time) : fading_step(time); });
+  }
+
+  /// The same, with the step that `size_of(label, time)` gives.
+  template <class SizeOf>
+  Label step_by(const T* point, const SizeOf& size_of) {
     const Label label = nearest(point, centroids().rows()).label;
     const VQTime time = {steps_ + 1, wins_[label] + 1};
-    const double size = sequence ? sequence(time) : fading_step(time);
+    const double size = size_of(label, time);
     require(size >= 0 && size <= 1, "step gave ", size, " for step ", time.steps,
             "; it must be from 0 to 1");
     steps_ = time.steps;
