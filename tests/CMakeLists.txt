@@ -51,8 +51,11 @@ if(COVEY_BUILD_EXAMPLES)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_mnist.sh $<TARGET_FILE:covey_mnist>)
   add_test(NAME examples/kinect
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_kinect.sh $<TARGET_FILE:covey_kinect>)
+  add_test(NAME examples/vector_index
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_vector_index.sh
+      $<TARGET_FILE:covey_vector_index>)
   set_tests_properties(examples/demo PROPERTIES PASS_REGULAR_EXPRESSION "ARI +(1|0\\.9)")
-  set_tests_properties(examples/demo examples/kinect examples/mnist
+  set_tests_properties(examples/demo examples/kinect examples/mnist examples/vector_index
     PROPERTIES LABELS examples SKIP_RETURN_CODE 77)
 endif()
 
