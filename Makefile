@@ -4,6 +4,7 @@
 #   make test                      build and run the tests
 #   make bench [ROWS=regex]        time covey beside its peers; OPTIONS=--help lists more
 #   make papers RUN=experiment     reproduce an experiment of docs/sharding.md
+#   make bench-large [ROWS=regex]  the same for mini-batch and for streamed points
 #   make install [PREFIX=folder]   install the headers and the CMake package
 #   make package                   pack the same files into build/install/covey-VERSION.tar.gz
 
@@ -11,7 +12,7 @@ PREFIX ?= /usr/local
 require := cmake/require-packages.sh g++ cmake ninja-build libeigen3-dev
 build = cmake --preset $(1) --log-level=WARNING && cmake --build --preset $(1)
 
-.PHONY: demo test bench papers install package clean
+.PHONY: demo test bench bench-large bench-tools papers install package clean
 
 demo:
 	@$(require)
@@ -23,10 +24,15 @@ test:
 	$(call build,test)
 	ctest --preset test
 
-bench:
+bench-tools:
 	@$(require) libbenchmark-dev libnanoflann-dev python3-venv wordnet-base
 	$(call build,bench)
 	@cmake/require-python-packages.sh build/peers bench/compare/requirements.txt
+
+bench-large: bench-tools
+	PYTHONPATH=bench build/peers/bin/python -m compare.large --rows='$(value ROWS)' $(OPTIONS)
+
+bench: bench-tools
 	@test -d build/r || ! command -v micromamba >/dev/null || micromamba create -qy -p build/r -c conda-forge r-dbscan
 	PATH="$(CURDIR)/build/r/bin:$$PATH" PYTHONPATH=bench build/peers/bin/python -m compare --rows='$(value ROWS)' $(OPTIONS)
 

@@ -34,6 +34,7 @@ using Calls = std::map<std::string, std::function<void(benchmark::State&, const 
 
 Calls density_calls();
 Calls fit_calls();
+Calls large_data_calls();
 Calls metric_calls();
 Calls query_calls();
 void nanoflann_lloyd(benchmark::State& state, const Workload& workload);

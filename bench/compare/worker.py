@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from .density_peers import DENSITY_CALLS, WARM_UPS
+from .large.peers import LARGE_CALLS
 from .peers import CALLS, Array, Problem
 from .rows import FAISS
 from .sample import MINIMUM_SECONDS, Sample
@@ -53,7 +54,7 @@ def measure(peer: str, call: str, name: str, folder: Path, iterations: int, scor
     if call in DENSITY_CALLS and workload.neighborhood:
         run = DENSITY_CALLS[call](peer, problem.points, *workload.neighborhood)
     else:
-        run = CALLS[call](peer, problem)
+        run = (CALLS | LARGE_CALLS)[call](peer, problem)
     began = time.perf_counter()
     result = run()
     seconds = time.perf_counter() - began
