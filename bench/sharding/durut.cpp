@@ -1,10 +1,13 @@
 // Durut (2012): the curves of distributed VQ, and the speed-up model of batch k-means under MPI.
 
+#include <sched.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <iomanip>
 #include <iostream>
+#include <optional>
 #include <thread>
 
 #include "../peak_memory.hpp"
@@ -54,9 +57,33 @@ void sleep_until_all_arrive() {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/// Keeps a rank on a core of its own for a while, as mpirun does by default. The job as a whole is
+/// not bound, since rank 0 also runs two threads.
+class OwnCore {
+ public:
+  explicit OwnCore(int rank) {
+    sched_getaffinity(0, sizeof(allowed_), &allowed_);
+    cpu_set_t own = {};
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+      if (CPU_ISSET(core, &allowed_) && rank-- == 0) CPU_SET(core, &own);
+    }
+    sched_setaffinity(0, sizeof(own), &own);
+  }
+  OwnCore(const OwnCore&) = delete;
+  OwnCore& operator=(const OwnCore&) = delete;
+  ~OwnCore() { sched_setaffinity(0, sizeof(allowed_), &allowed_); }
+
+ private:
+  cpu_set_t allowed_ = {};
+};
+
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
+}
+
+double least(const std::vector<double>& values) {
+  return *std::min_element(values.begin(), values.end());
 }
 
 /// Twenty iterations on a set, from its first rows, in each of the ways that two cores allow.
@@ -80,7 +107,9 @@ class Race {
                                    .tolerance = 0,
                                    .threads = way == two_threads ? 2 : 1};
     Sharding sharding = {.shards = 1};
+    std::optional<OwnCore> core;
     if (way != two_threads) {
+      core.emplace(rank_);
       sharding = {.communicator =
                       MpiCommunicator(way == two_ranks ? MPI_COMM_WORLD : MPI_COMM_SELF)};
     }
@@ -89,8 +118,8 @@ class Race {
     return seconds_of([&] { last_ = fit(options, sharding, start_, points); });
   }
 
-  /// The median seconds of the first `ways` ways, which take turns.
-  std::vector<double> medians(int ways, int turns) {
+  /// The seconds of each run of the first `ways` ways, which take turns.
+  std::vector<std::vector<double>> run(int ways, int turns) {
     const Matrix<float> all = rows(1);
     const Matrix<float> half = rows(2);
     std::vector<std::vector<double>> times(ways);
@@ -98,9 +127,7 @@ class Race {
       const auto way = static_cast<Way>(turn % ways);
       times[way].push_back(time(way, way == two_ranks ? half : all));
     }
-    std::vector<double> result(ways);
-    std::transform(times.begin(), times.end(), result.begin(), median);
-    return result;
+    return times;
   }
 
   [[nodiscard]] const Clustering<float>& last() const { return last_; }
@@ -132,7 +159,7 @@ struct Model {
 Model measure_model(BlobShape shape) {
   Model model = {static_cast<double>(shape.groups * shape.cols), 0, 0, 0};
   Race race(shape);
-  const double seconds = race.medians(1, 3)[0];
+  const double seconds = least(race.run(1, 5)[0]);
   model.flop_time =
       seconds / (3.0 * race.last().iterations * static_cast<double>(shape.rows) * model.values);
 
@@ -141,6 +168,7 @@ Model measure_model(BlobShape shape) {
   std::vector<double> message(shape.groups * grid.size());
   const auto bytes = static_cast<double>(sizeof(double) * message.size());
   MpiCommunicator world;
+  const OwnCore core(world.rank());
   std::vector<double> times(101);
   sleep_until_all_arrive();
   for (double& time : times) {
@@ -187,7 +215,8 @@ void durut_model() {
   for (const Index rows : {2'000, 8'000, 32'000, 512'000}) {
     shape.rows = rows;
     Race race(shape);
-    const std::vector<double> measured = race.medians(2, 3);
+    const auto times = race.run(2, 5);
+    const std::array measured = {least(times[0]), least(times[1])};
     const double one = model.seconds(race.last().iterations, static_cast<double>(rows), 1);
     const double two = model.seconds(race.last().iterations, static_cast<double>(rows), 2);
     std::cout << "| " << rows << " | " << one << " | " << measured[0] << " | " << two << " | "
@@ -211,15 +240,16 @@ void compare_ranks() {
   if (MpiCommunicator().rank() > 0) std::cout.setstate(std::ios::failbit);
   constexpr std::array names = {"One rank", "Two ranks", "Two threads"};
   Race race(wolff_shape(7));
-  const std::vector<double> seconds = race.medians(names.size(), 5);
-  std::cout << "| Way | Seconds | Speed-up | MB of rank 0, with its rows | SSE "
-               "|\n|---|--:|--:|--:|--:|\n";
+  const auto seconds = race.run(names.size(), 7);
+  std::cout << "| Way | Least seconds | Median | Speed-up | Peak MB of rank 0 | SSE "
+               "|\n|---|--:|--:|--:|--:|--:|\n";
   for (const Race::Way way : {Race::one_rank, Race::two_ranks, Race::two_threads}) {
     const PeakMemory memory;
     race.time(way, race.rows(way == Race::two_ranks ? 2 : 1));
-    std::cout << std::setprecision(3) << "| " << names[way] << " | " << seconds[way] << " | "
-              << seconds[0] / seconds[way] << " | " << memory.bytes() / 1e6 << " | "
-              << std::setprecision(17) << race.last().sse << " |\n";
+    std::cout << std::setprecision(3) << "| " << names[way] << " | " << least(seconds[way]) << " | "
+              << median(seconds[way]) << " | " << least(seconds[0]) / least(seconds[way]) << " | "
+              << memory.bytes() / 1e6 << " | " << std::setprecision(17) << race.last().sse
+              << " |\n";
   }
   sleep_until_all_arrive();
 }

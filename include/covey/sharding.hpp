@@ -74,7 +74,7 @@ class ShardedKMeans {
     const int threads = detail::assignment_threads(options_.threads, points, options_.clusters);
     // Checking the whole again, only to fail, gives an error with the caller's row numbers.
     const auto check_whole = [&] {
-      return Dataset<T>("points", points, weights, kernels(), threads);
+      Dataset<T>("points", points, weights, kernels(), threads).require_resolvable();
     };
     if (points.rows() <= 0 || points.data() == nullptr ||
         (!weights.empty() && std::ssize(weights) != points.rows())) {
@@ -138,6 +138,7 @@ class ShardedKMeans {
       detail::require(!start || start->cols() == shard.cols(), "start has ", centroids.cols(),
                       " columns, but points has ", shard.cols());
       shard.require_summable("start", reach);
+      shard.require_resolvable();
       fit = run_job(shard, options, centroids, std::max(reach, shard.whole().values.largest));
     });
     return fit;
@@ -152,7 +153,8 @@ class ShardedKMeans {
     if (shard.rows() == 0) {
       return run(nullptr, [](const Matrix<T>&, Partition<T>&) { return StepReport{}; });
     }
-    Problem<T> problem(shard.data(), options.clusters, options.algorithm, reach);
+    const Index passes = detail::most_assignments(options, sharding_);
+    Problem<T> problem(shard.data(), options.clusters, options.algorithm, reach, passes);
     auto step = backend_.bind(problem);
     return run(&problem, [&](const Matrix<T>& centroids, Partition<T>& partition) {
       return step.assign(centroids, partition);

@@ -68,8 +68,7 @@ TEST_CASE("A seeded distribute_repeat does not depend on the shards") {
         {.clusters = 16, .max_iterations = 5, .seed = 3, .restarts = 2, .seeding = seeding},
         points,
         {},
-        make_weights<double>(seeding == Seeding::first_rows ? Weighting::none : Weighting::wide,
-                             20000)};
+        make_weights<double>(Weighting::wide, 20000)};
     const auto expected = sharded_fit(task, {.shards = 1});
     for (const int shards : {2, 3, 7})
       require_same_fit(sharded_fit(task, {.shards = shards}), expected);
@@ -105,6 +104,13 @@ TEST_CASE("A shard whose rows have no weight is only labelled") {
     CHECK(sorted(centroids_of(fit)) == std::vector{0.5, 10.5});
     CHECK(fit.labels[0] == fit.labels[4]);
   }
+}
+
+TEST_CASE("Tiny values are refused only if those of all shards are") {
+  Task<double> task = {{.clusters = 2}, on_a_line({1e-200, 2e-200, 9, 10}), on_a_line({0, 9})};
+  require_same_fit(fit_on_cuts(task, {2, 4}, Strategy::distribute_repeat), whole_fit(task));
+  task.points *= 1e-170;
+  CHECK_REFUSED("would underflow", fit_on_cuts(task, {2, 4}, Strategy::distribute_repeat));
 }
 
 TEST_CASE("k-means|| finds every group, and every row when it must") {

@@ -98,6 +98,23 @@ namespace detail {
 
 constexpr bool is_vq(Strategy strategy) { return strategy >= Strategy::vq_average; }
 
+/// How often a fit may call a shard's step, but for the SSEs that VQ's progress asks for.
+inline Index most_assignments(const KMeansOptions& options, const Sharding& sharding) {
+  const Index phase = Index{1} + options.max_iterations;
+  switch (sharding.strategy) {
+    case Strategy::distribute_repeat:
+      return options.restarts * phase;
+    case Strategy::distribute_mean:
+    case Strategy::divide_and_conquer:
+      return options.restarts * (phase + 1);
+    case Strategy::repeat_then_mean:
+    case Strategy::mean_then_repeat:
+      return options.restarts * (phase + sharding.first_iterations + 2);
+    default:
+      return options.restarts;
+  }
+}
+
 inline void check(const Sharding& sharding) {
   require(name(sharding.strategy) != "unknown", "strategy is ", static_cast<int>(sharding.strategy),
           "; it must be one of the values of Strategy");

@@ -8,7 +8,6 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <vector>
 
 #include "covey/core/random.hpp"
@@ -19,11 +18,17 @@
 
 namespace covey::detail {
 
+/// The first `count` rows that have weight. If they run out, the rest repeat the first.
 template <Scalar T>
 Matrix<T> first_rows(const Shard<T>& shard, Index count) {
-  std::vector<Index> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return shard.fetch(rows);
+  std::vector<Index> rows;
+  for (Index row = 0; row < shard.rows() && std::ssize(rows) < count; ++row) {
+    if (shard.weight(row) > 0) rows.push_back(shard.first_row() + row);
+  }
+  return shard.fetch(shard.team().combine(rows, [&](std::vector<Index>& all) {
+    all.resize(count, all.front());
+    return all;
+  }));
 }
 
 /// `count` different rows, drawn in proportion to their weights: the first to arrive, if each takes

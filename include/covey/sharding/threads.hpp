@@ -57,6 +57,7 @@ class Hub {
   template <class Bring>
   void arrive(Index number, const Bring& bring) {
     const std::lock_guard lock(mutex_);
+    if (is_deserted_) throw Deserted();
     Meeting& meeting = meetings_[number % 2];
     if (meeting.number != number) meeting = {number, 0, {}, {}};
     bring(meeting);
