@@ -22,7 +22,7 @@ constexpr std::array marks = {100, 300, 1000, 3000, 10000};
 /// Prints the distortion of the shared version after each shard has made so many steps.
 void print_curve(const DataSet& set, Strategy strategy, int workers, const StepSequence& step) {
   constexpr int period = 10;
-  std::cout << "| " << (step ? "Durut's" : "default") << " | `" << name(strategy) << "` | "
+  std::cout << "| " << (step ? "common" : "default") << " | `" << name(strategy) << "` | "
             << workers << " |";
   const auto on_progress = [&](const Progress& progress) {
     const int steps = progress.iteration * period;

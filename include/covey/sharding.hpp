@@ -179,8 +179,9 @@ template <PointSource P, LabelRange R>
   Summary<L> summary;
   detail::Team team(*communicator.channel());
   team.run([&] {
-    const detail::Shard<T> shard(team, points, weights, simd::kernels_for(options.instruction_set),
-                                 detail::assignment_threads<T>(options.threads, points, 0));
+    const int threads = detail::assignment_threads(options.threads, Points<T>(points), 0);
+    const detail::Shard<T> shard = {team, points, weights,
+                                    simd::kernels_for(options.instruction_set), threads};
     summary = detail::ShardedSummary<T, L>(shard, detail::label_span(labels))
                   .gather(options.instruction_set);
   });
