@@ -24,9 +24,10 @@ class MappedPoints {
   /// cause and the position. A failure of the operating system gets a `std::system_error`.
   explicit MappedPoints(const std::filesystem::path& path)
       : name_(path.string()), file_(std::make_shared<detail::MappedFile>(path)) {
-    if (path.extension() == ".fvecs") {
+    const std::filesystem::path extension = path.extension();
+    if (extension == ".fvecs" || extension == ".FVECS") {
       matrix_ = detail::locate_vecs(name_, file_->bytes(), 'f', 4);
-    } else if (path.extension() == ".bvecs") {
+    } else if (extension == ".bvecs" || extension == ".BVECS") {
       matrix_ = detail::locate_vecs(name_, file_->bytes(), 'u', 1);
     } else {
       matrix_ = detail::locate_npy(name_, file_->bytes());
@@ -35,6 +36,11 @@ class MappedPoints {
 
   [[nodiscard]] Index rows() const { return matrix_.rows; }
   [[nodiscard]] Index cols() const { return matrix_.cols; }
+
+  /// Whether a float holds every value of the file's element type exactly.
+  [[nodiscard]] bool fits_float() const {
+    return matrix_.element.size <= (matrix_.element.kind == 'f' ? 4 : 2);
+  }
 
   /// `count` rows from `first` on.
   [[nodiscard]] MappedPoints middle_rows(Index first, Index count) const {

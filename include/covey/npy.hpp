@@ -18,6 +18,9 @@
 
 namespace covey {
 
+/// Writes a file of any format as `write_npy` does: `write(data, bytes)`, then `commit()`.
+using detail::AtomicOutputFile;  // NOLINT(misc-unused-using-decls)
+
 /// Reads a 2-D array, or a 1-D array as one column, of bools, integers or 16- to 64-bit floats, in
 /// either storage order and byte order. Values are rounded to T; a finite one that T cannot reach
 /// is refused. Needs about 1 MB beyond the result.

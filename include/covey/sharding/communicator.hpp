@@ -18,9 +18,8 @@ using Bytes = std::vector<std::byte>;
 /// One shard's line to the others. All shards make the same calls in the same order, though each
 /// polls as it likes, and none makes another call between `start_sum` and `finish_sum`.
 template <class C>
-concept Communicator = std::move_constructible<C> &&
-    requires(C communicator, std::span<const std::byte> part, Bytes& bytes,
-             std::span<double> values) {
+concept Communicator = requires(C communicator, std::span<const std::byte> part, Bytes& bytes,
+                                std::span<double> values) {
   /// This shard's number, from 0, and the number of shards.
   { communicator.rank() } -> std::convertible_to<int>;
   { communicator.size() } -> std::convertible_to<int>;
@@ -35,6 +34,8 @@ concept Communicator = std::move_constructible<C> &&
   { communicator.poll_sum() } -> std::same_as<bool>;
   /// Waits until the values hold the sums.
   communicator.finish_sum();
+  // Last, because for an `AnyCommunicator` the answer depends on this concept.
+  requires std::move_constructible<C>;
 };
 
 /// `count` consecutive rows, from `first` on.
