@@ -1,0 +1,223 @@
+! The body of a module for reals of the kind wp, whose C functions end in `suffix`.
+
+private
+public :: covey_kmeans, covey_predict, covey_summarize, covey_dbscan, covey_optics
+
+interface covey_kmeans
+  module procedure kmeans
+end interface
+interface covey_predict
+  module procedure predict
+end interface
+interface covey_summarize
+  module procedure summarize
+end interface
+interface covey_dbscan
+  module procedure dbscan
+end interface
+interface covey_optics
+  module procedure optics
+end interface
+
+! An absent argument reaches C as a null pointer.
+abstract interface
+  function kmeans_call(x, n, d, weights, k, start, options, centroids, labels, report) &
+    result(status) bind(c)
+    import
+    integer(c_int) :: status
+    integer(c_int64_t), value :: n, d, k
+    real(wp), intent(in) :: x(*)
+    real(wp), intent(in), optional :: weights(*), start(*)
+    type(covey_kmeans_options), intent(in), optional :: options
+    real(wp), intent(out) :: centroids(*)
+    integer(c_int32_t), intent(out), optional :: labels(*)
+    type(covey_kmeans_report), intent(out), optional :: report
+  end function
+
+  function predict_call(x, n, d, centroids, k, threads, labels) &
+    result(status) bind(c)
+    import
+    integer(c_int) :: status
+    integer(c_int64_t), value :: n, d, k
+    integer(c_int32_t), value :: threads
+    real(wp), intent(in) :: x(*), centroids(*)
+    integer(c_int32_t), intent(out) :: labels(*)
+  end function
+
+  function summarize_call(x, n, d, weights, labels, first_label, k, threads, means, &
+                          cluster_weights, sse) result(status) bind(c)
+    import
+    integer(c_int) :: status
+    integer(c_int64_t), value :: n, d, k
+    integer(c_int32_t), value :: first_label, threads
+    real(wp), intent(in) :: x(*)
+    real(wp), intent(in), optional :: weights(*)
+    integer(c_int32_t), intent(in) :: labels(*)
+    real(c_double), intent(out) :: means(*)
+    real(c_double), intent(out), optional :: cluster_weights(*), sse(*)
+  end function
+
+  function dbscan_call(x, n, d, weights, eps, options, labels, is_core, clusters) &
+    result(status) bind(c)
+    import
+    integer(c_int) :: status
+    integer(c_int64_t), value :: n, d
+    real(c_double), value :: eps
+    real(wp), intent(in) :: x(*)
+    real(wp), intent(in), optional :: weights(*)
+    type(covey_density_options), intent(in), optional :: options
+    integer(c_int32_t), intent(out) :: labels(*)
+    logical(c_bool), intent(out), optional :: is_core(*)
+    integer(c_int64_t), intent(out), optional :: clusters
+  end function
+
+  function optics_call(x, n, d, options, order, reachability, core_distance, predecessor, &
+                       labels, clusters) result(status) bind(c)
+    import
+    integer(c_int) :: status
+    integer(c_int64_t), value :: n, d
+    real(wp), intent(in) :: x(*)
+    type(covey_density_options), intent(in), optional :: options
+    integer(c_int32_t), intent(out), optional :: order(*), predecessor(*), labels(*)
+    real(c_double), intent(out), optional :: reachability(*), core_distance(*)
+    integer(c_int64_t), intent(out), optional :: clusters
+  end function
+end interface
+
+procedure(kmeans_call), bind(c, name='covey_kmeans'//suffix) :: c_kmeans
+procedure(predict_call), bind(c, name='covey_predict'//suffix) :: c_predict
+procedure(summarize_call), bind(c, name='covey_summarize'//suffix) :: c_summarize
+procedure(dbscan_call), bind(c, name='covey_dbscan'//suffix) :: c_dbscan
+procedure(optics_call), bind(c, name='covey_optics'//suffix) :: c_optics
+
+contains
+
+!> Exact k-means, into as many clusters as centroids(d, k) has columns.
+recursive subroutine kmeans(x, centroids, labels, weights, start, options, report, stat, errmsg)
+  real(wp), contiguous, intent(in) :: x(:, :)
+  real(wp), contiguous, intent(out) :: centroids(:, :)
+  integer(c_int32_t), contiguous, intent(out), optional :: labels(:)
+  real(wp), contiguous, intent(in), optional :: weights(:), start(:, :)
+  type(covey_kmeans_options), intent(in), optional :: options
+  type(covey_kmeans_report), intent(out), optional :: report
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(outcome) :: result
+
+  associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), &
+             k => size(centroids, 2, c_int64_t))
+    call expect_shape(result, 'centroids', centroids, [d, k])
+    call expect_shape(result, 'labels', labels, [n])
+    call expect_shape(result, 'weights', weights, [n])
+    call expect_shape(result, 'start', start, [d, k])
+    if (result%status == covey_ok) then
+      call record(result, c_kmeans(x, n, d, weights, k, start, options, centroids, labels, report))
+    end if
+  end associate
+  call count_from_one(result, labels)
+  call conclude(result, stat, errmsg)
+end subroutine
+
+!> Each point's nearest column of centroids(d, k).
+recursive subroutine predict(x, centroids, labels, threads, stat, errmsg)
+  real(wp), contiguous, intent(in) :: x(:, :), centroids(:, :)
+  integer(c_int32_t), contiguous, intent(out) :: labels(:)
+  integer, intent(in), optional :: threads
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(outcome) :: result
+
+  associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), &
+             k => size(centroids, 2, c_int64_t))
+    call expect_shape(result, 'centroids', centroids, [d, k])
+    call expect_shape(result, 'labels', labels, [n])
+    if (result%status == covey_ok) then
+      call record(result, c_predict(x, n, d, centroids, k, threads_or_default(threads), labels))
+    end if
+  end associate
+  call count_from_one(result, labels)
+  call conclude(result, stat, errmsg)
+end subroutine
+
+!> The exact means(d, k) of the clusters, and each one's total weight and SSE. All are 0 for a
+!> cluster without weight.
+recursive subroutine summarize(x, labels, means, cluster_weights, sse, weights, threads, &
+                               stat, errmsg)
+  real(wp), contiguous, intent(in) :: x(:, :)
+  integer(c_int32_t), contiguous, intent(in) :: labels(:)
+  real(c_double), contiguous, intent(out) :: means(:, :)
+  real(c_double), contiguous, intent(out), optional :: cluster_weights(:), sse(:)
+  real(wp), contiguous, intent(in), optional :: weights(:)
+  integer, intent(in), optional :: threads
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(outcome) :: result
+
+  associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), k => size(means, 2, c_int64_t))
+    call expect_shape(result, 'labels', labels, [n])
+    call expect_shape(result, 'means', means, [d, k])
+    call expect_shape(result, 'cluster_weights', cluster_weights, [k])
+    call expect_shape(result, 'sse', sse, [k])
+    call expect_shape(result, 'weights', weights, [n])
+    if (result%status == covey_ok) then
+      call record(result, c_summarize(x, n, d, weights, labels, 1, k, threads_or_default(threads), &
+                                      means, cluster_weights, sse))
+    end if
+  end associate
+  call conclude(result, stat, errmsg)
+end subroutine
+
+!> DBSCAN at the radius eps.
+recursive subroutine dbscan(x, eps, labels, is_core, clusters, weights, options, stat, errmsg)
+  real(wp), contiguous, intent(in) :: x(:, :)
+  real(c_double), intent(in) :: eps
+  integer(c_int32_t), contiguous, intent(out) :: labels(:)
+  logical(c_bool), contiguous, intent(out), optional :: is_core(:)
+  integer(c_int64_t), intent(out), optional :: clusters
+  real(wp), contiguous, intent(in), optional :: weights(:)
+  type(covey_density_options), intent(in), optional :: options
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(outcome) :: result
+
+  associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t))
+    call expect_shape(result, 'labels', labels, [n])
+    call expect_shape(result, 'is_core', is_core, [n])
+    call expect_shape(result, 'weights', weights, [n])
+    if (result%status == covey_ok) then
+      call record(result, c_dbscan(x, n, d, weights, eps, options, labels, is_core, clusters))
+    end if
+  end associate
+  call count_from_one(result, labels)
+  call conclude(result, stat, errmsg)
+end subroutine
+
+!> OPTICS. order has the points as they are visited, and the other arrays go by point. A point
+!> without a predecessor has 0.
+recursive subroutine optics(x, order, reachability, core_distance, predecessor, labels, clusters, &
+                            options, stat, errmsg)
+  real(wp), contiguous, intent(in) :: x(:, :)
+  integer(c_int32_t), contiguous, intent(out), optional :: order(:), predecessor(:), labels(:)
+  real(c_double), contiguous, intent(out), optional :: reachability(:), core_distance(:)
+  integer(c_int64_t), intent(out), optional :: clusters
+  type(covey_density_options), intent(in), optional :: options
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(outcome) :: result
+
+  associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t))
+    call expect_shape(result, 'order', order, [n])
+    call expect_shape(result, 'reachability', reachability, [n])
+    call expect_shape(result, 'core_distance', core_distance, [n])
+    call expect_shape(result, 'predecessor', predecessor, [n])
+    call expect_shape(result, 'labels', labels, [n])
+    if (result%status == covey_ok) then
+      call record(result, c_optics(x, n, d, options, order, reachability, core_distance, &
+                                   predecessor, labels, clusters))
+    end if
+  end associate
+  call count_from_one(result, order)
+  call count_from_one(result, predecessor)
+  call count_from_one(result, labels)
+  call conclude(result, stat, errmsg)
+end subroutine

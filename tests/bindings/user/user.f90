@@ -1,0 +1,86 @@
+program user
+  use, intrinsic :: iso_c_binding
+  use covey
+  implicit none
+
+  call test_kmeans()
+  call test_density()
+  call test_errors()
+
+contains
+
+  subroutine check(condition, what)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: what
+
+    if (.not. condition) error stop 'wrong: '//what
+  end subroutine
+
+  subroutine test_kmeans()
+    real(c_double) :: x(2, 4) = reshape([0, 5, 4, 5, 20, 7, 24, 7], [2, 4])
+    real(c_double) :: weights(4) = [3, 1, 1, 3], centroids(2, 2), means(2, 3), totals(3), sse(3)
+    real(c_float) :: single(1, 2)
+    integer(c_int32_t) :: labels(4)
+    type(covey_kmeans_options) :: options
+    type(covey_kmeans_report) :: report
+
+    call covey_kmeans(x, centroids, labels, weights, start=x(:, [1, 4]), report=report)
+    call check(all(centroids == reshape([1, 5, 23, 7], [2, 2])), 'centroids')
+    call check(all(labels == [1, 1, 2, 2]), 'labels')
+    call check(report%sse == 24 .and. report%stop == covey_converged, 'report')
+
+    call covey_predict(x(:, 4:1:-1), centroids, labels)
+    call check(all(labels == [2, 2, 1, 1]), 'labels of a section')
+
+    call covey_summarize(x, [1, 1, 3, covey_noise], means, totals, sse, weights)
+    call check(all(means == reshape([1, 5, 0, 0, 20, 7], [2, 3])), 'means')
+    call check(all(totals == [4, 0, 1]) .and. all(sse == [12, 0, 0]), 'totals')
+
+    options = covey_kmeans_defaults()
+    call check(options%max_iterations == 300 .and. options%restarts == 1, 'defaults')
+    options%seeding = covey_first_rows
+    options%max_iterations = 1
+    call covey_kmeans(reshape([real :: 0, 2, 4, 6, 8, 30], [1, 6]), single, options=options, &
+                      report=report)
+    call check(all(single(1, :) == [0, 10]) .and. report%stop == covey_iteration_limit, 'options')
+  end subroutine
+
+  subroutine test_density()
+    real(c_float) :: x(1, 6) = reshape([0, 3, -4, 7, -6, 20], [1, 6])
+    integer(c_int32_t) :: labels(6), order(6), predecessor(6)
+    integer(c_int64_t) :: clusters
+    logical(c_bool) :: is_core(6)
+    real(c_double) :: reachability(6)
+    type(covey_density_options) :: options
+
+    options = covey_density_defaults()
+    options%min_points = 2
+    call covey_dbscan(x, 3d0, labels, is_core, clusters, options=options)
+    call check(all(labels == [1, 1, 2, 0, 2, 0]) .and. clusters == 2, 'DBSCAN')
+    call check(all(logical(is_core) .eqv. labels /= covey_noise), 'cores')
+
+    options%eps = 4
+    call covey_optics(real(x, c_double), order, reachability, predecessor=predecessor, &
+                      labels=labels, options=options)
+    call check(all(order == [1, 2, 3, 5, 4, 6]), 'order')
+    call check(all(reachability(order(2:)) == [3, 4, 2, 4, 13]), 'reachability')
+    call check(all(predecessor == [0, 1, 1, 2, 3, 4]), 'predecessors')
+    call check(all(labels == [1, 1, 1, 1, 1, 0]), 'labels of OPTICS')
+  end subroutine
+
+  subroutine test_errors()
+    real(c_double) :: x(2, 3) = 1, centroids(2, 4)
+    integer(c_int32_t) :: labels(3)
+    integer :: stat
+    character(100) :: message
+
+    call covey_kmeans(x, centroids, stat=stat, errmsg=message)
+    call check(stat == covey_invalid_argument .and. index(message, 'clusters is 4') > 0, message)
+    call covey_kmeans(x, centroids(:, :2), labels(:2), stat=stat, errmsg=message)
+    call check(message == 'covey: labels has the shape (2); it must be (3)', message)
+    call covey_kmeans(x, centroids(:, :2), labels, stat=stat)
+    call check(stat == covey_ok, 'status after a fault')
+    if (command_argument_count() > 0) call covey_dbscan(x, -1d0, labels)
+  end subroutine
+
+end program
