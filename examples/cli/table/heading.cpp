@@ -1,0 +1,226 @@
+#include "table/heading.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "text.hpp"
+
+namespace covey::cli {
+namespace {
+
+bool is_year(double value) { return value >= 1800 && value <= 2200 && value == std::floor(value); }
+
+std::vector<double> numbers_in(const SampleRow& row) {
+  std::vector<double> numbers;
+  for (const SampleCell& cell : row.cells) {
+    if (const std::optional<double> value = parse_any_number(cell.text)) numbers.push_back(*value);
+  }
+  return numbers;
+}
+
+/// Whether the numbers rise or fall in equal steps.
+bool is_progression(const std::vector<double>& numbers) {
+  for (std::size_t i = 1; i < numbers.size(); ++i) {
+    const double step = numbers[i] - numbers[i - 1];
+    if (step == 0 || step != numbers[1] - numbers[0]) return false;
+  }
+  return !numbers.empty();
+}
+
+/// A header shows itself by having text in the columns that have numbers further down.
+class HeadingFinder {
+ public:
+  HeadingFinder(const TextFile& file, const Sample& sample, const TableOptions& options)
+      : file_(file), sample_(sample), rows_(sample.rows), options_(options) {
+    std::vector<Index> lead(sample.width);
+    holds_numbers_.resize(sample.width);
+    const auto is_usual = [&](const SampleRow& row) { return row.width() == sample.width; };
+    // The later half is clear of titles.
+    Index wanted = (std::count_if(rows_.begin(), rows_.end(), is_usual) + 1) / 2;
+    for (auto row = rows_.rbegin(); wanted > 0; ++row) {
+      if (!is_usual(*row)) continue;
+      --wanted;
+      used_width_ = std::max(used_width_, row->used_width());
+      for (Index col = 0; col < sample.width; ++col) {
+        const Content content = row->cells[col].content;
+        if (content == Content::missing) continue;
+        lead[col] += content == Content::number ? 1 : -1;
+        holds_numbers_[col] = lead[col] >= 0;
+      }
+    }
+  }
+
+  [[nodiscard]] Heading find() const {
+    const Index solid = find_solid_row();
+    const std::optional<Index> header = find_header(solid);
+    const Index titles = options_.skip ? 0 : header ? *header : count_titles(solid);
+    if (options_.header_rows.value_or(0) > 0) {
+      return {titles, titles, titles + *options_.header_rows, used_width_};
+    }
+    if (options_.header_rows) return {titles, std::nullopt, titles, used_width_};
+    if (header) {
+      refuse_second_header(*header);
+      return {titles, header, titles + 1, used_width_};
+    }
+    if (titles < size()) refuse_doubtful_start(titles);
+    return {titles, std::nullopt, titles, used_width_};
+  }
+
+ private:
+  [[nodiscard]] Index size() const { return std::ssize(rows_); }
+  [[nodiscard]] Index line(Index row) const { return rows_[row].position.line; }
+  [[nodiscard]] std::string at(Index row) const { return file_.at(line(row)); }
+
+  [[nodiscard]] bool fits(Index row) const {
+    return rows_[row].width() >= used_width_ && rows_[row].used_width() <= sample_.width;
+  }
+
+  [[nodiscard]] bool follows_gap(Index row) const {
+    return row == 0 || rows_[row - 1].is_comment || line(row - 1) + 1 < line(row);
+  }
+
+  /// Counts among the columns of numbers.
+  [[nodiscard]] Index count(Index row, Content content) const {
+    Index found = 0;
+    for (Index col = 0; col < std::min(rows_[row].width(), sample_.width); ++col) {
+      if (holds_numbers_[col] && rows_[row].cells[col].content == content) ++found;
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool has_words(Index row) const {
+    return fits(row) && count(row, Content::text) > count(row, Content::number);
+  }
+
+  /// Whether the row has years in equal steps, and the rows below have few values that could be.
+  [[nodiscard]] bool has_years(Index row) const {
+    const std::vector<double> years = numbers_in(rows_[row]);
+    if (!fits(row) || !is_progression(years) || !std::all_of(years.begin(), years.end(), is_year)) {
+      return false;
+    }
+    if (row + 1 == size()) return years.size() >= 3;
+    Index balance = 0;
+    for (Index below = row + 1; below < std::min(size(), row + 50); ++below) {
+      for (const double value : numbers_in(rows_[below])) balance += is_year(value) ? -9 : 1;
+    }
+    return balance > 0;
+  }
+
+  /// The first row that is neither a title nor a header in words.
+  [[nodiscard]] Index find_solid_row() const {
+    for (Index row = 0; row < size(); ++row) {
+      if (fits(row) && !rows_[row].is_comment && 2 * rows_[row].filled() > used_width_ &&
+          count(row, Content::text) == 0 && count(row, Content::number) > 0) {
+        return row;
+      }
+    }
+    return size();
+  }
+
+  /// Of the rows that could be the header, the fullest. Among equals it is the last, unless they
+  /// touch: then the lower one may be units or faulty data.
+  [[nodiscard]] std::optional<Index> find_header(Index solid) const {
+    const bool has_numbers = std::count(holds_numbers_.begin(), holds_numbers_.end(), true) > 0;
+    std::optional<Index> best;
+    for (Index row = 0; row <= (options_.skip ? 0 : std::min(solid, size() - 1)); ++row) {
+      if (!has_numbers && fits(row) && (options_.skip || rows_[row].filled() >= used_width_ - 1)) {
+        return row;
+      }
+      if (!has_words(row) && !(has_years(row) && rows_[row].count(Content::number) > 1)) continue;
+      const Index gain = best ? rows_[row].filled() - rows_[*best].filled() : 1;
+      if (gain > 0 || (gain == 0 && follows_gap(row))) best = row;
+    }
+    return best;
+  }
+
+  [[nodiscard]] Index count_titles(Index solid) const {
+    if (has_shape_line()) return 1;
+    const auto is_title = [&](const SampleRow& row, bool is_fitting) {
+      return row.is_comment ||
+             (row.cells[0].content == Content::text && (!is_fitting || row.filled() == 1));
+    };
+    Index titles = 0;
+    while (titles < solid && is_title(rows_[titles], fits(titles))) ++titles;
+    return titles;
+  }
+
+  /// Whether the first line is "ROWS COLUMNS", as in many published data sets.
+  [[nodiscard]] bool has_shape_line() const {
+    const std::vector<double> shape = numbers_in(rows_[0]);
+    if (sample_.separator != whitespace || rows_[0].width() != 2 || shape.size() != 2 ||
+        shape[1] != static_cast<double>(sample_.width)) {
+      return false;
+    }
+    RecordReader reader(file_, sample_.separator);
+    Index rows = -1;
+    while (reader.next()) ++rows;
+    if (shape[0] != static_cast<double>(rows)) return false;
+    if (sample_.width == 2) {
+      fail(at(0), " may be a row, or the numbers of rows and columns. Pass --skip ", line(0),
+           " to leave it out, or --skip 0 to keep it");
+    }
+    return true;
+  }
+
+  void refuse_second_header(Index header) const {
+    if (header + 1 == size() || !has_words(header + 1) || count(header + 1, Content::number) > 0) {
+      return;
+    }
+    const auto& cells = rows_[header + 1].cells;
+    Index col = 0;
+    while (!holds_numbers_[col] || cells[col].content != Content::text) ++col;
+    fail(at(header + 1), ", column ", col + 1, ": ", cited(cells[col].text),
+         " is not a number. If this line has units, pass --header-rows 2; if it has the column "
+         "names, pass --skip ",
+         line(header + 1) - 1);
+  }
+
+  /// Without a header, the first row or the title above it may yet be one.
+  void refuse_doubtful_start(Index first) const {
+    const std::vector<double> numbers = numbers_in(rows_[first]);
+    const bool counts_from_zero = numbers.size() >= 3 && numbers[0] == 0 && numbers[1] == 1;
+    const bool is_lone_progression = first + 1 < size() && is_progression(numbers) &&
+                                     !is_progression(numbers_in(rows_[first + 1]));
+    if ((is_lone_progression && (counts_from_zero || numbers.size() >= 5)) ||
+        (has_years(first) && rows_[first].count(Content::text) > 0)) {
+      fail(at(first), " may be a row, or column names that are numbers. Pass --header-rows 0 if ",
+           "it is a row, or --header-rows 1");
+    }
+
+    if (follows_gap(first)) return;
+    const SampleRow& above = rows_[first - 1];
+    if (above.count(Content::text) == 0) return;
+    if (above.filled() > 1) {
+      fail(at(first - 1), " has ", counted(above.used_width(), "name"), ", but the rows have ",
+           counted(used_width_, "cell"), ". Mend the header, name another --separator, or pass ",
+           "--skip ", line(first - 1), " to leave it out");
+    }
+    if (!options_.separator && above.width() == 1 && may_have_decimal_commas(first)) {
+      fail(at(first - 1), " may be a title above two columns, or the name of one with decimal ",
+           "commas. Pass --separator comma for two, or --separator semicolon for one");
+    }
+  }
+
+  [[nodiscard]] bool may_have_decimal_commas(Index first) const {
+    return sample_.separator == ',' && sample_.width == 2 &&
+           std::all_of(rows_.begin() + first, rows_.end(), [](const SampleRow& row) {
+             return row.width() == 1 ||
+                    parse_number(row.cells[0].text + ',' + row.cells[1].text, Notation::comma);
+           });
+  }
+
+  const TextFile& file_;
+  const Sample& sample_;
+  const std::vector<SampleRow>& rows_;
+  const TableOptions& options_;
+  std::vector<bool> holds_numbers_;
+  Index used_width_ = 0;
+};
+
+}  // namespace
+
+Heading find_heading(const TextFile& file, const Sample& sample, const TableOptions& options) {
+  return HeadingFinder(file, sample, options).find();
+}
+
+}  // namespace covey::cli

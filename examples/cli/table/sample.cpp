@@ -1,0 +1,139 @@
+#include "table/sample.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "text.hpp"
+
+namespace covey::cli {
+namespace {
+
+constexpr Index most_sample_rows = 1000;
+constexpr Index least_sample_rows = 8;
+constexpr Index most_sample_bytes = Index{1} << 19U;
+
+SampleRow split_row(const Record& record, char separator, const MissingMarkers& markers) {
+  const bool has_tab = record.text.find('\t') != std::string_view::npos;
+  SampleRow row = {record.position, record.text.starts_with("# "), has_tab, {}};
+  Cells cells(record.text.substr(row.is_comment ? 2 : 0), separator);
+  while (!cells.empty() && row.width() <= most_columns) {
+    const std::string_view cell = cells.next();
+    Content content = markers.match(cell) ? Content::missing : Content::text;
+    if (parse_any_number(cell)) content = Content::number;
+    row.cells.push_back({std::string(cell), content});
+  }
+  return row;
+}
+
+/// Rows with numbers decide, since titles can outnumber the rows of a small table.
+Index usual_width(const std::vector<SampleRow>& rows) {
+  std::map<Index, Index> votes;
+  for (const SampleRow& row : rows) {
+    votes[row.width()] += row.count(Content::number) > 0 && !row.is_comment ? most_sample_rows : 1;
+  }
+  std::pair<Index, Index> best;
+  for (const auto& [width, count] : votes) best = std::max(best, {count, width});
+  return best.second;
+}
+
+Sample sample_with(const TextFile& file, char separator, const TableOptions& options) {
+  const MissingMarkers markers(options.missing);
+  Sample sample = {separator, 0, {}, nullptr};
+  RecordReader reader(file, separator);
+  reader.skip_lines(options.skip.value_or(0));
+  const Index end = reader.position().offset + most_sample_bytes;
+  try {
+    while (std::ssize(sample.rows) <
+           (reader.position().offset < end ? most_sample_rows : least_sample_rows)) {
+      const std::optional<Record> record = reader.next();
+      if (!record) break;
+      sample.rows.push_back(split_row(*record, separator, markers));
+    }
+  } catch (const std::invalid_argument&) {
+    sample.fault = std::current_exception();  // The separator may be to blame.
+  }
+  sample.width = usual_width(sample.rows);
+  return sample;
+}
+
+/// Whether a row that is split at spaces may only be the words of another separator's cells.
+bool may_be_prose(const SampleRow& row) {
+  return std::any_of(row.cells.begin(), row.cells.end(), [&](const SampleCell& cell) {
+    return cell.content == Content::text &&
+           (row.has_tab || cell.text.find_first_of(",;|") != std::string::npos);
+  });
+}
+
+Index count_number_digits(const Sample& sample) {
+  Index digits = 0;
+  for (const SampleRow& row : sample.rows) {
+    if (row.width() != sample.width || (sample.separator == whitespace && may_be_prose(row))) {
+      continue;
+    }
+    for (const SampleCell& cell : row.cells) {
+      if (cell.content != Content::number) continue;
+      digits += std::count_if(cell.text.begin(), cell.text.end(), is_digit);
+    }
+  }
+  return digits;
+}
+
+Index count_usual(const Sample& sample) {
+  return std::count_if(sample.rows.begin(), sample.rows.end(),
+                       [&](const SampleRow& row) { return row.width() == sample.width; });
+}
+
+Sample sample_with_best_separator(const TextFile& file, const TableOptions& options) {
+  // A semicolon leaves one column whole, decimal commas and all.
+  Sample best = sample_with(file, ';', options);
+  for (const char separator : {'\t', '|', ',', whitespace}) {
+    Sample sample = sample_with(file, separator, options);
+    if (sample.width < 2) continue;
+    // "3,4 kg" has a number before its space, but the header "x,y" has no space.
+    if (separator == whitespace && best.width >= 2 && count_usual(sample) < count_usual(best))
+      break;
+    if (best.width < 2 || count_number_digits(sample) > count_number_digits(best)) {
+      best = std::move(sample);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Index SampleRow::count(Content content) const {
+  return std::count_if(cells.begin(), cells.end(),
+                       [&](const SampleCell& cell) { return cell.content == content; });
+}
+
+Index SampleRow::filled() const {
+  return std::count_if(cells.begin(), cells.end(),
+                       [](const SampleCell& cell) { return !is_blank(cell.text); });
+}
+
+Index SampleRow::used_width() const {
+  Index used = width();
+  while (used > 0 && is_blank(cells[used - 1].text)) --used;
+  return used;
+}
+
+Sample take_sample(const TextFile& file, const TableOptions& options) {
+  Sample sample = options.separator ? sample_with(file, *options.separator, options)
+                                    : sample_with_best_separator(file, options);
+  if (sample.fault) std::rethrow_exception(sample.fault);
+  if (sample.rows.empty()) fail(file.name(), " has no rows");
+  for (const SampleRow& row : sample.rows) {
+    if (row.width() > most_columns) {
+      fail(file.at(row.position.line), " has more than the limit of ", grouped(most_columns),
+           " columns");
+    }
+    for (const SampleCell& cell : row.cells) {
+      if (cell.content == Content::text && !normalized(cell.text)) {
+        refuse_encoding(file, row.position.line);
+      }
+    }
+  }
+  return sample;
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+// The first rows of a table, and the separator that they show.
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "table/options.hpp"
+#include "table/records.hpp"
+
+namespace covey::cli {
+
+enum class Content { missing, number, text };
+
+struct SampleCell {
+  std::string text;
+  Content content;
+};
+
+struct SampleRow {
+  Position position;
+  bool is_comment = false;  ///< It began with "# ", as the headers of NumPy and gnuplot do.
+  bool has_tab = false;
+  std::vector<SampleCell> cells;
+
+  [[nodiscard]] Index width() const { return std::ssize(cells); }
+  [[nodiscard]] Index count(Content content) const;
+  /// The number of cells that are not blank.
+  [[nodiscard]] Index filled() const;
+  /// The width without the blank cells at the end.
+  [[nodiscard]] Index used_width() const;
+};
+
+struct Sample {
+  char separator = ',';
+  /// The most usual number of cells in a row.
+  Index width = 0;
+  std::vector<SampleRow> rows;
+  /// What ended the sample early.
+  std::exception_ptr fault;
+};
+
+/// Splits up to 1,000 rows at the separator that leaves the most digits in numbers.
+Sample take_sample(const TextFile& file, const TableOptions& options);
+
+}  // namespace covey::cli

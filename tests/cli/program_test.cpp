@@ -1,0 +1,341 @@
+// The program, run by a shell as a user would run it.
+
+#include <pty.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "cli/scratch.hpp"
+#include "covey/npy.hpp"
+#include "data.hpp"
+
+namespace covey::test {
+namespace {
+
+using nlohmann::json;
+
+struct Ending {
+  int status;
+  std::string out;
+  std::string error;
+};
+
+class Shell : public Scratch {
+ public:
+  Shell() {
+    write(
+        "t.csv",
+        "name,x,y,kind\na,0,0,low\nb,0,2,low\nc,NA,1,low\nd,10,0,high\ne,10,2,high\nf,10,1,high\n");
+  }
+
+  [[nodiscard]] std::string command(const std::string& arguments) const {
+    return "cd '" + path() + "' && exec '" COVEY_PROGRAM "' " + arguments;
+  }
+
+  [[nodiscard]] Ending run(const std::string& arguments) const {
+    const std::string line =
+        "(" + command(arguments) + ") >'" + path("out") + "' 2>'" + path("error") + "'";
+    const int status = std::system(line.c_str());  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+    REQUIRE(WIFEXITED(status));
+    return {WEXITSTATUS(status), read("out"), read("error")};
+  }
+
+  [[nodiscard]] std::string output(const std::string& arguments) const {
+    const Ending ending = run(arguments);
+    INFO(arguments << '\n' << ending.error);
+    REQUIRE(ending.status == 0);
+    return ending.out;
+  }
+
+  [[nodiscard]] json summary(const std::string& arguments) const {
+    return json::parse(output(arguments + " --json"));
+  }
+
+  /// Normal groups whose centres lie `gap` apart along the diagonal.
+  void write_blobs(const std::string& name, int rows, int cols, int groups, float gap) const {
+    std::mt19937 engine(1);
+    std::normal_distribution<float> normal;
+    Matrix<float> points(rows, cols);
+    for (int row = 0; row < rows; ++row) {
+      for (float& value : points.row(row))
+        value = normal(engine) + gap * static_cast<float>(row % groups);
+    }
+    write_npy(path(name), points);
+  }
+};
+
+TEST_CASE_METHOD(Shell, "kmeans says what it read, left out and found") {
+  const Ending ending = run("kmeans t.csv -k 2 --truth kind");
+  CHECK(ending.status == 0);
+  CHECK(ending.error.empty());
+  for (const char* part :
+       {"t.csv: 6 rows, separated by commas", "5 rows of 2 columns, unscaled: x, y",
+        "name (text, such as \"a\")", "1: row 3", "no value in x (1)", "3   60.0%"}) {
+    CHECK_THAT(ending.out, ContainsSubstring(part));
+  }
+  const json fit = summary("kmeans - -k 2 --truth kind <t.csv");
+  CHECK(fit["rows"] == 5);
+  CHECK(fit["rows_left_out"] == json{3});
+  CHECK(fit["sse"] == 4);
+  CHECK(fit["nmi"] == 1);
+  CHECK(fit["ari"] == 1);
+}
+
+TEST_CASE_METHOD(Shell, "a row with a missing value keeps its place in each output") {
+  const std::string dense = "dbscan t.csv --eps 2 --min-points 2 ";
+  CHECK(output(dense + "--labels -") == "cluster\n0\n0\nNA\n1\n1\n1\n");
+  CHECK(summary(dense +
+                "--standardize -c x -o o.csv --labels l.npy --centroids c.csv")["clusters"] == 2);
+  CHECK(read("o.csv") ==
+        "name,x,y,kind,cluster\na,0,0,low,0\nb,0,2,low,0\nc,NA,1,low,NA\nd,10,0,high,1\n"
+        "e,10,2,high,1\nf,10,1,high,1\n");
+  CHECK(read_npy_labels(path("l.npy")) == Labels{0, 0, -2, 1, 1, 1});
+  CHECK_THAT(read("c.csv"), ContainsSubstring("\n1,10"));
+  CHECK(output(dense + "--centroids -") == "cluster,x,y\n0,0,1\n1,10,1\n");
+}
+
+TEST_CASE_METHOD(Shell, "predict applies the model's columns, scaling and categories") {
+  const json fit = summary(
+      "kmeans t.csv -k 2 --standardize --one-hot kind --missing 99 --model m.json --labels a.csv");
+  const json again = summary("predict t.csv --model m.json --labels b.csv");
+  CHECK(read("a.csv") == read("b.csv"));
+  CHECK(again["sse"].get<double>() == Approx(fit["sse"].get<double>()).epsilon(1e-12));
+
+  const std::string low = read("a.csv").substr(8, 2);
+  const std::string high = low == "0\n" ? "1\n" : "0\n";
+  write("fresh.csv", "KIND;extra;Y;X\nHigh;5;1,5;9\nlow;6;1;1\nnew;7;1;1\nlow;8;99;1\n");
+  CHECK(output("predict fresh.csv --model m.json --labels -") ==
+        "cluster\n" + high + low + "NA\nNA\n");
+}
+
+TEST_CASE_METHOD(Shell, "a model of version 1 stays readable") {
+  write("m.json", R"({"format": "covey-kmeans-model", "version": 1, "precision": "double",
+    "missing": [], "columns": [{"name": "x", "mean": 5, "scale": 5},
+    {"name": "kind", "categories": ["high", "low"]}], "centroids": [[1, 1, 0], [-1, 0, 1]]})");
+  CHECK(output("predict t.csv --model m.json --labels -") == "cluster\n1\n1\nNA\n0\n0\n0\n");
+  CHECK(summary("predict t.csv --model m.json")["sse"] == 0);
+}
+
+TEST_CASE_METHOD(Shell, "score measures labels from a column or a file") {
+  write("s.csv", "x,by\n0,a\n2,a\n10,b\n12,b\n100,-1\n");
+  const json scores = summary("score s.csv --by by --silhouette 0");
+  CHECK(scores["davies_bouldin"].get<double>() == Approx(0.2));
+  CHECK(scores["calinski_harabasz"].get<double>() == Approx(50));
+  CHECK(scores["silhouette"].get<double>() == Approx(79.0 / 99));
+  CHECK(scores["noise"] == 1);
+  CHECK(scores["names"] == json{"a", "b"});
+
+  const json fit = summary("kmeans t.csv -k 2 --labels l.csv");
+  write("truth.txt", "p\np\np\nq\nq\nNA\n");
+  const json rescored = summary("score t.csv --by-file l.csv --truth-file truth.txt");
+  CHECK(rescored["sse"] == fit["sse"]);
+  CHECK(rescored["rows_with_truth"] == 4);
+  CHECK(rescored["ari"] == 1);
+}
+
+TEST_CASE_METHOD(Shell, "weights act as repeated rows") {
+  write("w.csv", "x,w\n0,3\n4,1\n20,1\n24,3\n");
+  CHECK(summary("kmeans w.csv -k 2 --weights w")["sse"] == 24);
+  CHECK(summary("dbscan w.csv --eps 1 --min-points 3 --weights w")["noise"] == 2);
+}
+
+TEST_CASE_METHOD(Shell, "flags reach each algorithm, back end and strategy") {
+  write_blobs("b.npy", 2000, 3, 4, 30);
+  const std::string command = "kmeans b.npy -k 4 ";
+  const json exact = summary(command);
+  for (const std::string algorithm : {"lloyd", "bounds", "kd_tree"}) {
+    const json fit = summary(command + "--threads 2 --algorithm " += algorithm);
+    CHECK(fit["algorithm"] == algorithm);
+    CHECK(fit["sse"] == exact["sse"]);
+  }
+  CHECK(summary(command + "--backend eigen")["sse"] == exact["sse"]);
+  CHECK(summary(command + "--stream")["sse"] == exact["sse"]);
+  CHECK(run(command + "--backend eigen --algorithm kd-tree").status == 1);
+  CHECK(summary(command + "--seeding first_rows --max-iterations 0")["stop"] == "iteration_limit");
+  CHECK(summary(command + "--mini-batch --batches 7 --batch-size 100")["batches"] == 7);
+  for (const std::string strategy : {"distribute_repeat", "distribute_mean", "vq_sum"}) {
+    const json fit = summary(command + "--shards 3 --strategy " += strategy);
+    CHECK(fit["strategy"] == strategy);
+    CHECK(fit["sse"].get<double>() == Approx(exact["sse"].get<double>()).epsilon(0.05));
+  }
+}
+
+TEST_CASE_METHOD(Shell, "each density method finds two runs and an outlier") {
+  write("d.txt", "0\n1\n2\n3\n4\n100\n101\n102\n103\n104\n1000\n");
+  for (const std::string method :
+       {"dbscan --eps 2", "optics --xi 0.3", "optics --eps 5 --max-eps 9"}) {
+    CHECK(output(method + " d.txt --min-points 3 --labels -") ==
+          "cluster\n0\n0\n0\n0\n0\n1\n1\n1\n1\n1\n-1\n");
+  }
+  CHECK(summary("hdbscan d.txt --min-cluster-size 3")["sizes"] == json{5, 5});
+  CHECK(summary("dbscan d.txt --eps 0.5 --plot p.svg --centroids c.csv")["noise"] == 11);
+  write("g.csv", "lat,lon\n0,179.95\n0,-179.95\n0,0\n");
+  CHECK(summary("dbscan g.csv --metric great_circle --eps 12 --min-points 2")["sizes"] == json{2});
+}
+
+TEST_CASE_METHOD(Shell, "arrays of each format are read") {
+  const auto vecs = [](auto zero) {
+    std::string bytes;
+    for (const int first : {1, 3, 8}) {
+      const std::int32_t cols = 2;
+      const decltype(zero) row[] = {static_cast<decltype(zero)>(first), zero};
+      bytes.append(reinterpret_cast<const char*>(&cols), sizeof cols);
+      bytes.append(reinterpret_cast<const char*>(row), sizeof row);
+    }
+    return bytes;
+  };
+  write("a.fvecs", vecs(0.0F));
+  write("a.BVECS", vecs(std::uint8_t{0}));
+  write_npy(path("a.npy"), Matrix<double>{{1, 0}, {3, 0}, {NAN, 0}, {8, 0}});
+  for (const std::string file : {"a.fvecs", "a.BVECS", "a.npy"}) {
+    CHECK(output("kmeans -k 1 --centroids - " + file) == "cluster,1,2\n0,4,0\n");
+  }
+  write_npy(path("fine.npy"), Matrix<double>{{1 + 0x1p-40}});
+  CHECK(output("kmeans fine.npy -k 1 --centroids -") == "cluster,1\n0,1.0000000000009095\n");
+}
+
+TEST_CASE_METHOD(Shell, "names and cells stay text in every output") {
+  write("h.csv", "=a<b>&,\"y\"\"\x1b\",note\n-1,2,=1+1\n3,4,\"@x,y\"\n");
+  CHECK(summary("kmeans h.csv -k 1 -o o.csv --centroids c.csv --plot p.svg")["columns"] ==
+        json{"=a<b>&", "y\""});
+  CHECK(read("o.csv") == "'=a<b>&,\"y\"\"\",note,cluster\n-1,2,'=1+1,0\n3,4,\"'@x,y\",0\n");
+  CHECK(read("c.csv") == "cluster,'=a<b>&,\"y\"\"\"\n0,1,3\n");
+  CHECK_THAT(read("p.svg"), ContainsSubstring(">=a&#60;b&#62;&#38;<"));
+  write("e.csv", "x,note\n1,\x1b[2J\n2,a\n");
+  CHECK(output("kmeans e.csv -k 1").find('\x1b') == std::string::npos);
+}
+
+TEST_CASE_METHOD(Shell, "plots stay small at a million points") {
+  write_blobs("b.npy", 1'000'000, 3, 8, 1);
+  write_blobs("s.npy", 3000, 2, 3, 9);
+  const std::pair<std::string, std::string> plots[] = {
+      {"kmeans b.npy -k 8 --max-iterations 3", "principal axis 2"},
+      {"kmeans s.npy -k 5 --restarts 2 --plot-kind convergence", "<polyline"},
+      {"optics s.npy --min-points 20", "reachability"},
+      {"optics s.npy --plot-kind clusters", "column 2"},
+      {"kmeans t.csv -k 1 -c x", ">row<"}};
+  for (const auto& [command, mark] : plots) {
+    CHECK(run(command + " --plot p.svg").status == 0);
+    const std::string svg = read("p.svg");
+    CHECK(svg.find(mark) != std::string::npos);
+    CHECK(svg.find("nan") == std::string::npos);
+    CHECK(svg.size() < 300'000);
+  }
+}
+
+TEST_CASE_METHOD(Shell, "each kind of error has a message and a status, and writes nothing") {
+  const std::string table = read("t.csv");
+  std::filesystem::create_symlink(path("t.csv"), path("link.csv"));
+  write("short.csv", "x,y\n1,2\n3\n4,5\n");
+  write("minus.csv", "x,w\n1,2\n3,-1\n");
+  write("cut.npy", "\x93NUMPY\x01");
+  write("next.json", R"({"format": "covey-kmeans-model", "version": 2})");
+  write("few.txt", "1\n2\n");
+  write_npy(path("inf.npy"), Matrix<float>{{1, 2}, {INFINITY, 3}});
+  REQUIRE(run("kmeans t.csv -k 2 --model m.json -o done.csv").status == 0);
+  const std::tuple<std::string, int, std::string> errors[] = {
+      {"", 2, "Usage"},
+      {"kmeans t.csv", 2, "--clusters is required"},
+      {"kmeans t.csv -k 2x", 2, "--clusters is \"2x\"; it must be a whole number from 1"},
+      {"kmeans t.csv -k 2 --algorithm fast", 2, "one of automatic, lloyd"},
+      {"kmeans t.csv -k 2 --mini-batch --restarts 2", 2, "excludes"},
+      {"kmeans t.csv -k 2 --truth ''", 2, "--truth is empty"},
+      {"dbscan t.csv --eps 0", 2, "a positive number"},
+      {"kmeans inf.npy -k 1 --stream --standardize", 2, "--stream excludes --standardize"},
+      {"kmeans t.csv -k 1 --stream", 1, "--stream needs"},
+      {"score t.csv", 2, "--by or --by-file"},
+      {"kmeans t.csv -k 6 --labels new.csv", 1, "only 5 complete rows"},
+      {"optics t.csv --xi 2", 1, "xi is 2"},
+      {"kmeans none.csv -k 2", 1, "cannot open none.csv"},
+      {"kmeans . -k 2", 1, "Is a directory"},
+      {"kmeans short.csv -k 1 --labels new.csv", 1, "short.csv, line 3"},
+      {"kmeans cut.npy -k 1", 1, "cut.npy"},
+      {"kmeans inf.npy -k 1", 1, "row 2, column 1 is infinite"},
+      {"kmeans inf.npy -k 1 -o new.csv", 1, "is an array"},
+      {"kmeans minus.csv -k 1 --weights w", 1, "row 2, column \"w\": the weight is -1"},
+      {"kmeans t.csv -k 2 -c z", 1, "names the column \"z\""},
+      {"kmeans t.csv -k 2 -c name", 1, "--one-hot"},
+      {"kmeans t.csv -k 2 --truth-file few.txt", 1, "2 labels for 6 rows"},
+      {"kmeans done.csv -k 2 -o new.csv", 1, "--label-column"},
+      {"kmeans t.csv -k 2 -o link.csv", 1, "would write over the input"},
+      {"kmeans - -k 2 -o t.csv <t.csv", 1, "would write over the input"},
+      {"kmeans t.csv -k 2 -o new.csv --labels ./new.csv", 1, "both write to"},
+      {"kmeans t.csv -k 2 --model new.csv --plot none/p.svg", 1, "cannot create"},
+      {"kmeans t.csv -k 2 --plot p.png", 1, "writes SVG"},
+      {"kmeans t.csv -k 2 >/dev/full", 1, "cannot write to standard output"},
+      {"predict t.csv --model t.csv", 1, "cannot be read as a model"},
+      {"predict t.csv --model next.json", 1, "it has version 2"},
+      {"predict minus.csv --model m.json", 1, "the model names the column \"y\""}};
+  for (const auto& [arguments, status, message] : errors) {
+    CAPTURE(arguments);
+    const Ending ending = run(arguments);
+    CHECK(ending.status == status);
+    CHECK(ending.out.empty());
+    CHECK_THAT(ending.error, ContainsSubstring(message));
+  }
+  CHECK(read("t.csv") == table);
+  for (const auto& entry : std::filesystem::directory_iterator(path())) {
+    CHECK_THAT(entry.path().filename(), !ContainsSubstring("new.csv"));
+  }
+}
+
+TEST_CASE_METHOD(Shell, "each help has an example") {
+  for (const std::string command : {"kmeans", "dbscan", "optics", "hdbscan", "predict", "score"}) {
+    CHECK_THAT(output(command + " --help"), ContainsSubstring("Example:\n  covey " + command));
+  }
+}
+
+TEST_CASE_METHOD(Shell, "a terminal gets a progress bar, and Ctrl-C the result so far") {
+  write_blobs("b.npy", 5000, 4, 1, 0);
+  const std::string line =
+      command("kmeans b.npy -k 20 --restarts 2000000000 --labels l.npy --json >out");
+  int terminal = 0;
+  const pid_t child = forkpty(&terminal, nullptr, nullptr, nullptr);
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    static_cast<void>(std::signal(SIGINT, SIG_DFL));
+    alarm(60);
+    _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
+  }
+  std::string screen;
+  for (char c = 0; !screen.ends_with("Ctrl-C") && ::read(terminal, &c, 1) == 1;) screen += c;
+  CHECK(::write(terminal, "\x03", 1) == 1);
+  int status = 0;
+  waitpid(child, &status, 0);
+  close(terminal);
+
+  CHECK_THAT(screen, ContainsSubstring("Clustering ["));
+  REQUIRE(WIFEXITED(status));
+  CHECK(WEXITSTATUS(status) == 130);
+  CHECK(json::parse(read("out"))["stop"] == "cancelled");
+  CHECK(read_npy_labels(path("l.npy")).size() == 5000);
+}
+
+TEST_CASE_METHOD(Shell, "each real table clusters with one command") {
+  SKIP_WITHOUT_DATA();
+  const auto kmeans = [](const std::string& name) {
+    return "kmeans -k 3 '" + data_file(name).string() + "' ";
+  };
+  const std::tuple<std::string, std::string, int, int> tables[] = {
+      {"tables/penguins.csv", "", 342, 5},
+      {"tables/winequality-red.csv", "--truth quality", 1599, 11},
+      {"tables/world-bank-fertility.csv", "", 235, 56},
+      {"tables/AirQualityUCI.csv", "", 9357, 13},
+      {"tables/AirQualityUCI.csv", "--missing -200 --ignore 'NMHC(GT)'", 6941, 12},
+      {"tables/bank-additional-full.csv", "--categories --standardize --truth y", 41188, 63}};
+  for (const auto& [name, flags, rows, dimensions] : tables) {
+    CAPTURE(name);
+    const json fit = summary(kmeans(name) + flags);
+    CHECK(fit["rows"] == rows);
+    CHECK(fit["dimensions"] == dimensions);
+  }
+  CHECK_THAT(run(kmeans("tables/AirQualityUCI.csv") + "--missing -200").error,
+             ContainsSubstring("because of \"NMHC(GT)\" (8,443 rows)."));
+  CHECK(summary(kmeans("optimal/iris.txt") + "--restarts 20")["sse"].get<double>() ==
+        Approx(78.85144143).epsilon(1e-9));
+}
+
+}  // namespace
+}  // namespace covey::test
