@@ -1,26 +1,31 @@
 # A front for the presets in CMakePresets.json.
 #
-#   make demo                      cluster generated data, and print its metrics and time
+#   make demo                      cluster generated data, print its metrics and time, and plot it
 #   make test                      build and run the tests
 #   make bench [ROWS=regex]        time covey beside its peers; OPTIONS=--help lists more
 #   make papers RUN=experiment     reproduce an experiment of docs/sharding.md
 #   make bench-large [ROWS=regex]  the same for mini-batch and for streamed points
-#   make install [PREFIX=folder]   install the headers and the CMake package
-#   make package                   pack the same files into build/install/covey-VERSION.tar.gz
+#   make bench-program             time the program's table reader beside pandas
+#   make bench-bindings            time calls from C and Fortran beside those from C++
+#   make install [PREFIX=folder]   install the headers, the CMake package and the covey program;
+#                                  BINDINGS=c or BINDINGS=fortran adds those libraries
+#   make package                   pack the headers into build/install/covey-VERSION.tar.gz
 
 PREFIX ?= /usr/local
 require := cmake/require-packages.sh g++ cmake ninja-build libeigen3-dev
-build = cmake --preset $(1) --log-level=WARNING && cmake --build --preset $(1)
+program_packages := libcli11-dev nlohmann-json3-dev libutf8proc-dev
+build = cmake --preset $(1) $(2) --log-level=WARNING --no-warn-unused-cli && cmake --build --preset $(1)
+wanted = $(if $(filter $(1),$(BINDINGS)),ON,OFF)
 
-.PHONY: demo test bench bench-large bench-tools papers install package clean
+.PHONY: demo test bench bench-large bench-tools bench-program bench-bindings papers install package clean
 
 demo:
-	@$(require)
+	@$(require) libutf8proc-dev
 	$(call build,demo)
-	build/demo/examples/covey_demo
+	build/demo/examples/covey_demo build/demo/clusters.svg
 
 test:
-	@$(require) catch2 zlib1g-dev git libopenmpi-dev openmpi-bin
+	@$(require) $(program_packages) gfortran libstb-dev catch2 zlib1g-dev git libopenmpi-dev openmpi-bin
 	$(call build,test)
 	ctest --preset test
 
@@ -41,10 +46,22 @@ papers:
 	$(call build,bench) --target covey_papers
 	cmake/mpirun-here.sh $(if $(filter durut-model ranks,$(RUN)),2,1) build/bench/bench/covey_papers $(RUN)
 
+bench-program:
+	@$(require) $(program_packages) python3-venv
+	$(call build,program)
+	@cmake/require-python-packages.sh build/peers bench/compare/requirements.txt
+	PYTHONPATH=bench build/peers/bin/python -m compare.csv_reading build/program/bin/covey build/workloads
+
+bench-bindings:
+	@$(require) gfortran libbenchmark-dev libnanoflann-dev
+	$(call build,bench,-DCOVEY_BUILD_FORTRAN=ON) --target covey_bindings_bench
+	build/bench/bench/covey_bindings_bench
+
 install:
-	@$(require)
-	cmake --preset install --no-warn-unused-cli
-	cmake --install build/install --prefix "$(PREFIX)"
+	$(if $(filter-out c fortran,$(BINDINGS)),$(error BINDINGS is $(BINDINGS); it must be c or fortran))
+	@$(require) $(program_packages) $(if $(filter fortran,$(BINDINGS)),gfortran)
+	$(call build,program,-DCOVEY_BUILD_C=$(call wanted,c) -DCOVEY_BUILD_FORTRAN=$(call wanted,fortran))
+	cmake --install build/program --prefix "$(PREFIX)"
 
 package:
 	@$(require)

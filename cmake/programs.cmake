@@ -13,3 +13,11 @@ function(covey_add_program target)
   add_executable(${target} ${ARGN})
   covey_configure_program(${target})
 endfunction()
+
+function(covey_configure_fortran target)
+  if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:Fortran>:-std=f2018 -Wall -Wextra -Wno-compare-reals>)
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+endfunction()

@@ -1,9 +1,13 @@
-// Clusters generated data with the default options, and scores the result.
+// Clusters generated data with the default options, scores the result, and draws it.
+// Usage: covey_demo [PLOT.svg]
 
 #include <chrono>
 #include <covey/covey.hpp>
+#include <fstream>
 #include <iostream>
 #include <random>
+
+#include "plot/plot.hpp"
 
 namespace {
 
@@ -29,7 +33,7 @@ Blobs make_blobs(int rows, int cols, int groups) {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   constexpr int clusters = 32;
   const auto [points, truth] = make_blobs(500'000, 64, clusters);
 
@@ -46,4 +50,13 @@ int main() {
             << "Davies-Bouldin     " << covey::davies_bouldin(points, fit.labels) << '\n'
             << "NMI                " << covey::normalized_mutual_info(truth, fit.labels) << '\n'
             << "ARI                " << covey::adjusted_rand_index(truth, fit.labels) << '\n';
+
+  if (argc < 2) return 0;
+  std::ofstream plot(argv[1]);
+  plot << covey::cli::plot_clusters<float>(points, fit.labels, {"k-means in 64 dimensions"});
+  if (!plot.flush()) {
+    std::cerr << "Cannot write " << argv[1] << '\n';
+    return 1;
+  }
+  std::cout << "Plot               " << argv[1] << '\n';
 }

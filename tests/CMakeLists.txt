@@ -16,6 +16,12 @@ target_precompile_headers(covey_test_support PRIVATE catch.hpp <Eigen/Core>)
 
 # Each folder of *_test.cpp files becomes the program FOLDER_tests, with the ctest label FOLDER.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+if(NOT TARGET covey_program)
+  list(REMOVE_ITEM test_sources cli/program_test.cpp)
+endif()
+if(NOT TARGET covey::c)
+  list(FILTER test_sources EXCLUDE REGEX "^bindings/")
+endif()
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
@@ -38,6 +44,24 @@ target_compile_options(covey_kmeans_support PRIVATE -Wno-psabi)
 target_link_libraries(backend_tests PRIVATE covey_kmeans_support)
 target_link_libraries(kmeans_tests PRIVATE covey_kmeans_support)
 
+target_link_libraries(cli_tests PRIVATE covey_input)
+if(TARGET covey_program)
+  find_package(nlohmann_json REQUIRED)
+  target_link_libraries(cli_tests PRIVATE nlohmann_json::nlohmann_json util)
+  set_source_files_properties(cli/program_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS COVEY_PROGRAM="${PROJECT_BINARY_DIR}/bin/covey")
+  add_dependencies(cli_tests covey_program)
+endif()
+
+if(TARGET covey::c)
+  target_link_libraries(bindings_tests PRIVATE covey::c)
+  if(COVEY_INSTALL)
+    add_test(NAME bindings/installed
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bindings/check_install.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(bindings/installed PROPERTIES LABELS "bindings;package")
+  endif()
+endif()
+
 foreach(route IN ITEMS install archive fetch)
   add_test(NAME package/${route}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${route} ${PROJECT_SOURCE_DIR})
@@ -46,7 +70,7 @@ foreach(route IN ITEMS install archive fetch)
 endforeach()
 
 if(COVEY_BUILD_EXAMPLES)
-  add_test(NAME examples/demo COMMAND covey_demo)
+  add_test(NAME examples/demo COMMAND covey_demo demo.svg)
   add_test(NAME examples/mnist
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_mnist.sh $<TARGET_FILE:covey_mnist>)
   add_test(NAME examples/kinect
@@ -54,9 +78,22 @@ if(COVEY_BUILD_EXAMPLES)
   add_test(NAME examples/vector_index
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_vector_index.sh
       $<TARGET_FILE:covey_vector_index>)
-  set_tests_properties(examples/demo PROPERTIES PASS_REGULAR_EXPRESSION "ARI +(1|0\\.9)")
+  set_tests_properties(examples/demo PROPERTIES PASS_REGULAR_EXPRESSION "ARI +(1|0\\.9).*Plot")
   set_tests_properties(examples/demo examples/kinect examples/mnist examples/vector_index
     PROPERTIES LABELS examples SKIP_RETURN_CODE 77)
+
+  function(covey_check_example example script)
+    if(TARGET covey_${example})
+      add_test(NAME examples/${example}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/${script} $<TARGET_FILE:covey_${example}>)
+      set_tests_properties(examples/${example} PROPERTIES LABELS examples SKIP_RETURN_CODE 77)
+    endif()
+  endfunction()
+  covey_check_example(merge_particles check_particles.sh)
+  covey_check_example(merge_particles_fortran check_particles.sh)
+  covey_check_example(quantize_colors check_colors.sh)
+  add_test(NAME examples/custom_backend COMMAND covey_custom_backend)
+  set_tests_properties(examples/custom_backend PROPERTIES LABELS examples)
 endif()
 
 include(sharding/targets.cmake)
