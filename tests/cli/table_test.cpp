@@ -76,10 +76,10 @@ TEST_CASE("numbers of any length are rounded as from_chars rounds them") {
   std::mt19937 engine(1);
   std::string text = "x\n";
   Rows rows;
-  for (int row = 0; row < 20'000; ++row) {
+  for (int row = 0; row < 200'000; ++row) {
     std::string cell = row % 2 == 0 ? "-" : "";
     for (int digit = 0; digit <= row % 19; ++digit) cell += static_cast<char>('0' + engine() % 10);
-    if (row % 5 > 0) cell.insert(cell.size() - engine() % (row % 19 + 1), ".");
+    if (row % 5 > 0) cell.insert(cell.size() - engine() % (row % 19 + 1), 1, '.');
     std::from_chars(cell.data(), cell.data() + cell.size(), rows.emplace_back(1)[0]);
     text += cell + '\n';
   }

@@ -137,11 +137,10 @@ class ColumnReader {
     const char separator = layout_.separator;
     const char* text = rest.data();
     const char* end = text + rest.size();
-    bool was_long = false;
     Index column = 0;
     for (double value = 0; column < width; ++column) {
       const Index slot = slots_[column];
-      const char* stop = read_plain_number(text, end, value, was_long);
+      const char* stop = read_plain_number(text, end, value);
       if (stop == nullptr || (column + 1 == width ? stop != end : *stop != separator)) break;
       if (slot != unwanted) {
         if (is_coded(wanted_[slot].use) || markers_.match(value)) break;

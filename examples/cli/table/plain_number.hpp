@@ -2,46 +2,66 @@
 
 // The quick way through a table's commonest cell: a bare number that ends at the separator.
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <limits>
 
 #include "table/numbers.hpp"
 
 namespace covey::cli {
 
+/// Appends a run of digits to `number`, eight at a time where it can, and returns the run's end.
+inline const char* append_digits(const char* text, const char* end, std::uint64_t& number) {
+  for (; std::endian::native == std::endian::little && end - text >= 8; text += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text, sizeof word);
+    word -= 0x3030303030303030U;
+    if (((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) != 0) break;  // above 9
+    word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFU;
+    number = number * 100'000'000 + ((word * 10'000 + (word >> 32U)) & 0xFFFFFFFFU);
+  }
+  for (; is_digit(*text); ++text) number = 10 * number + (*text - '0');
+  return text;
+}
+
+/// Sets `value` to the nearest double to digits / 10^decimals, if one division is sure to give it.
+inline bool divide_exactly(std::uint64_t digits, std::ptrdiff_t decimals, double& value) {
+  static constexpr double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+  if (std::numeric_limits<long double>::digits == 64 && digits >> 53U != 0) {
+    // Both terms are exact in x87's 64 bits. Rounding again, to 53, can err only from a tie.
+    const long double quotient = static_cast<long double>(digits) / powers[decimals];
+    std::uint64_t mantissa = 0;
+    std::memcpy(&mantissa, &quotient, sizeof mantissa);
+    value = static_cast<double>(quotient);
+    return (mantissa & 0x7FFU) != 0x400U;
+  }
+  value = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[decimals];
+  return digits >> 53U == 0;  // Both terms are then exact, so it rounds once (Clinger).
+}
+
 /// Reads the finite number with a decimal point that starts at `text`, rounded as `std::from_chars`
 /// does. Returns its end, or null. The record must be followed by a line end or a NUL.
-/// `was_long` remembers whether the last number was too long for the short cut.
-inline const char* read_plain_number(const char* text, const char* end, double& value,
-                                     bool& was_long) {
-  static constexpr double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  constexpr std::ptrdiff_t most_digits = 15;
-  const auto read_any = [&]() -> const char* {
-    const auto [stop, error] = std::from_chars(text, end, value);
-    was_long = stop - text > most_digits;
-    return error == std::errc() && std::isfinite(value) ? stop : nullptr;
-  };
-  if (was_long) return read_any();
-
+inline const char* read_plain_number(const char* text, const char* end, double& value) {
+  constexpr std::ptrdiff_t most_characters = 19;  // so that the digits fit 64 bits
   const bool is_negative = *text == '-';
   const char* first = text + (is_negative ? 1 : 0);
-  const char* next = first;
+  const char* point = first;
   std::uint64_t digits = 0;
-  for (; is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
-  const char* point = next;
-  if (*next == '.') {
-    for (++next; is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
-  }
-  // Up to 15 digits and their power of ten are exact, so the division rounds once (Clinger).
-  if (point > first && next - first <= most_digits && *next != 'e' && *next != 'E') {
-    constexpr double signs[] = {1, -1};
-    value = signs[is_negative ? 1 : 0] * static_cast<double>(static_cast<std::int64_t>(digits)) /
-            powers[next > point ? next - point - 1 : 0];
+  for (; is_digit(*point); ++point) digits = 10 * digits + (*point - '0');
+  const char* next = *point == '.' ? append_digits(point + 1, end, digits) : point;
+  if (point > first && next - first <= most_characters && *next != 'e' && *next != 'E' &&
+      divide_exactly(digits, next > point ? next - point - 1 : 0, value)) {
+    static constexpr double signs[] = {1, -1};  // A branch here would often be guessed wrong.
+    value *= signs[is_negative ? 1 : 0];
     return next;
   }
-  return read_any();
+  const auto [stop, error] = std::from_chars(text, end, value);
+  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
 }
 
 }  // namespace covey::cli
