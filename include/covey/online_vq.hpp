@@ -62,7 +62,8 @@ class OnlineVQ {
     // Far below any overflow, a point of the right size needs no `Dataset`, which would allocate.
     const bool is_plain =
         prototypes_ && dims == centroids().cols() &&
-        cpu_.kernels().rows<T>().magnitudes({point.data(), 1, dims, dims}).largest < 1e100;
+        simd::row_kernels_of<T>(cpu_.kernels()).magnitudes({point.data(), 1, dims, dims}).largest <
+            1e100;
     if (!is_plain) static_cast<void>(checked("point", {point.data(), 1, dims}, stream_cols(dims)));
     return take(point.data(), dims);
   }

@@ -13,7 +13,7 @@
 #include "covey/core/points.hpp"
 #include "covey/core/require.hpp"
 #include "covey/data/source.hpp"
-#include "covey/simd/kernels.hpp"
+#include "covey/simd/dispatch.hpp"
 
 namespace covey {
 
@@ -39,7 +39,11 @@ class Dataset {
   /// `name` is what error messages call the points. `weights` is empty, or has one for each row.
   Dataset(const char* name, Source<T> points, std::span<const T> weights,
           const simd::Kernels& kernels, int threads)
-      : source_(std::move(points)), weights_(weights), kernels_(&kernels), threads_(threads) {
+      : source_(std::move(points)),
+        weights_(weights),
+        kernels_(&kernels),
+        row_kernels_(&simd::row_kernels_of<T>(kernels)),
+        threads_(threads) {
     detail::require(rows() > 0, name, " has no rows");
     detail::require(cols() > 0, name, " has no columns");
     detail::require(cols() <= max_columns, name, " has ", cols(), " columns; the most is ",
@@ -123,7 +127,7 @@ class Dataset {
   [[nodiscard]] simd::Magnitudes weight_magnitudes() const { return weight_magnitudes_; }
 
   [[nodiscard]] const simd::Kernels& kernels() const { return *kernels_; }
-  [[nodiscard]] const simd::RowKernels<T>& row_kernels() const { return kernels_->rows<T>(); }
+  [[nodiscard]] const simd::RowKernels<T>& row_kernels() const { return *row_kernels_; }
   [[nodiscard]] int threads() const { return threads_; }
 
   /// The exact squared distance between two points with these columns. It defines every label.
@@ -236,6 +240,7 @@ class Dataset {
   std::span<const T> weights_;
   detail::Buffer<T> copy_;
   const simd::Kernels* kernels_;
+  const simd::RowKernels<T>* row_kernels_;
   int threads_;
   simd::Magnitudes magnitudes_ = {0, std::numeric_limits<double>::infinity()};
   simd::Magnitudes weight_magnitudes_ = {1, 1};

@@ -9,7 +9,7 @@
 #include "covey/core/require.hpp"
 #include "covey/kmeans/moving_centroids.hpp"
 #include "covey/online_vq/options.hpp"
-#include "covey/simd/kernels.hpp"
+#include "covey/simd/dispatch.hpp"
 
 namespace covey::detail {
 
@@ -23,7 +23,7 @@ class Prototypes {
         wins_(start.rows()),
         labels_(start.rows()),
         distances_(start.rows()),
-        kernels_(&kernels.rows<T>()) {
+        kernels_(&simd::row_kernels_of<T>(kernels)) {
     std::iota(labels_.begin(), labels_.end(), 0);
     set_steps(steps);
   }

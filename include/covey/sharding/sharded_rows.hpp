@@ -28,7 +28,7 @@ class ShardedRows {
         weights_(clusters) {}
 
   [[nodiscard]] const simd::RowKernels<T>& kernels() const {
-    return shard_.kernels().template rows<T>();
+    return simd::row_kernels_of<T>(shard_.kernels());
   }
 
   StepReport assign(const Matrix<T>& centroids) {

@@ -24,7 +24,7 @@ inline constexpr LaneOrders lane_orders;
 
 }  // namespace covey::simd
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+COVEY_BEGIN_AVX2
 namespace covey::simd::avx2 {
 
 inline constexpr Index lanes = 8;

@@ -6,7 +6,7 @@
 
 #include "covey/simd/target.hpp"
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
+COVEY_BEGIN_AVX512
 namespace covey::simd::avx512 {
 
 inline constexpr Index lanes = 16;

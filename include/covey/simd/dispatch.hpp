@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 
 #include "covey/core/require.hpp"
 #include "covey/simd/avx2.hpp"
@@ -54,6 +55,20 @@ inline const Kernels& kernels_for(InstructionSet set = best_instruction_set()) {
   if (set == InstructionSet::avx2) return avx2::kernels;
 #endif
   return baseline::kernels;
+}
+
+template <class T>
+const RowKernels<T>& row_kernels_of(const Kernels& kernels) {
+#ifdef __x86_64__
+  if (&kernels == &avx512::kernels) return avx512::row_kernels<T>;
+  if (&kernels == &avx2::kernels) return avx2::row_kernels<T>;
+#endif
+  if (&kernels == &baseline::kernels) return baseline::row_kernels<T>;
+  if constexpr (std::is_same_v<T, float>) {
+    return *kernels.float_rows;
+  } else {
+    return *kernels.double_rows;
+  }
 }
 
 }  // namespace simd

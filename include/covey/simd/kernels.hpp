@@ -2,9 +2,6 @@
 
 // What the vector kernels take and do. Only pointers and sizes cross their edge.
 
-#include <cstdint>
-#include <type_traits>
-
 #include "covey/core/index.hpp"
 #include "covey/simd/list_types.hpp"
 #include "covey/simd/row_types.hpp"
@@ -13,23 +10,17 @@
 
 namespace covey::simd {
 
-/// Every kernel, compiled for one instruction set.
+/// The kernels, compiled for one instruction set.
+///
+/// Those that read rows are found by `row_kernels_of`, so that a program compiles them only for the
+/// scalars that it uses. A table from outside the library brings its own.
 struct Kernels {
-  RowKernels<float> float_rows;
-  RowKernels<double> double_rows;
   SumKernels sums;
   TileKernels tiles;
   ListKernels lists;
   TreeKernels trees;
-
-  template <class T>
-  [[nodiscard]] const RowKernels<T>& rows() const {
-    if constexpr (std::is_same_v<T, float>) {
-      return float_rows;
-    } else {
-      return double_rows;
-    }
-  }
+  const RowKernels<float>* float_rows = nullptr;
+  const RowKernels<double>* double_rows = nullptr;
 };
 
 }  // namespace covey::simd

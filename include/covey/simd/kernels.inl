@@ -21,8 +21,6 @@ inline constexpr RowKernels<T> row_kernels = {
     move_rows<T>,  quantize<T>,    nearest_of_few<T>};
 
 inline constexpr Kernels kernels = {
-    .float_rows = row_kernels<float>,
-    .double_rows = row_kernels<double>,
     .sums = {fold, mean},
     .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
               score_trials},

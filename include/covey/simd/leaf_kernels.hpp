@@ -11,13 +11,13 @@ namespace covey::simd::baseline::leaves {
 
 #ifdef __x86_64__
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+COVEY_BEGIN_AVX2
 namespace covey::simd::avx2::leaves {
 #include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
 }  // namespace covey::simd::avx2::leaves
 COVEY_END_TARGET
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
+COVEY_BEGIN_AVX512
 namespace covey::simd::avx512::leaves {
 #include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
 }  // namespace covey::simd::avx512::leaves

@@ -23,7 +23,7 @@ COVEY_INLINE Doubles double_root(Doubles values) {
 
 #ifdef __x86_64__
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+COVEY_BEGIN_AVX2
 namespace covey::simd::avx2 {
 
 COVEY_INLINE Doubles double_root(Doubles values) { return _mm256_sqrt_pd(values); }
@@ -33,7 +33,7 @@ COVEY_INLINE Doubles double_root(Doubles values) { return _mm256_sqrt_pd(values)
 }  // namespace covey::simd::avx2
 COVEY_END_TARGET
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
+COVEY_BEGIN_AVX512
 namespace covey::simd::avx512 {
 
 COVEY_INLINE Doubles double_root(Doubles values) { return _mm512_maskz_sqrt_pd(0xff, values); }

@@ -22,7 +22,7 @@ COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
 
 #ifdef __x86_64__
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+COVEY_BEGIN_AVX2
 namespace covey::simd::avx2 {
 
 COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
@@ -38,7 +38,7 @@ COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
 }  // namespace covey::simd::avx2
 COVEY_END_TARGET
 
-COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
+COVEY_BEGIN_AVX512
 namespace covey::simd::avx512 {
 
 COVEY_INLINE Ints load_unsigned_bytes(const char* from) {

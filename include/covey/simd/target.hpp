@@ -27,3 +27,7 @@
   COVEY_PRAGMA(GCC push_options) COVEY_PRAGMA(GCC target(features))
 #define COVEY_END_TARGET COVEY_PRAGMA(GCC pop_options)
 #endif
+
+#define COVEY_BEGIN_AVX2 COVEY_BEGIN_TARGET("avx2,fma,bmi,popcnt")
+#define COVEY_BEGIN_AVX512 \
+  COVEY_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")

@@ -20,6 +20,14 @@ inline constexpr Index accumulators = 16;
 
 namespace covey::test {
 
-const simd::Kernels& generic_512_kernels() { return simd::generic_512::kernels; }
+const simd::Kernels& generic_512_kernels() {
+  static constexpr simd::Kernels kernels = [] {
+    simd::Kernels table = simd::generic_512::kernels;
+    table.float_rows = &simd::generic_512::row_kernels<float>;
+    table.double_rows = &simd::generic_512::row_kernels<double>;
+    return table;
+  }();
+  return kernels;
+}
 
 }  // namespace covey::test

@@ -9,7 +9,7 @@
 #include "covey/core/parallel.hpp"
 #include "covey/data/frame.hpp"
 #include "covey/data/quantized_blocks.hpp"
-#include "covey/simd/kernels.hpp"
+#include "covey/simd/dispatch.hpp"
 
 namespace covey::detail {
 
@@ -51,9 +51,9 @@ class TileSet {
       Buffer<std::int16_t> row(2 * pairs_);
       for (Index slot = range.first; slot < range.last; ++slot) {
         float step = 0;
-        kernels.rows<T>().quantize({&centroids(labels_[slot], 0), 1, dims, dims}, frame.map(),
-                                   quantization_.norm,
-                                   {row.data(), &step, &squared_norms_[slot], pairs_});
+        simd::row_kernels_of<T>(kernels).quantize(
+            {&centroids(labels_[slot], 0), 1, dims, dims}, frame.map(), quantization_.norm,
+            {row.data(), &step, &squared_norms_[slot], pairs_});
         factors_[slot] = -2 * step;
         kernels.tiles.pack_slot(row.data(), pairs_, slot, values_.data());
       }

@@ -25,15 +25,15 @@ inline Index trial_count(Index clusters) {
 ///
 /// Masses and gains are exact. The screen only says which of them cannot matter, so it has no say
 /// in the result.
-template <Scalar T, class Screen>
+template <Scalar T>
 class KMeansPlusPlus {
  public:
   /// `masses` starts with the weights.
-  KMeansPlusPlus(Problem<T>& problem, MassTree& masses)
+  KMeansPlusPlus(const Problem<T>& problem, SeedScreen& screen, MassTree& masses)
       : data_(problem.data()),
         clusters_(problem.clusters()),
         trial_count_(trial_count(clusters_)),
-        screen_(problem, trial_count_),
+        screen_(screen),
         masses_(masses),
         nearest_(data_.rows(), std::numeric_limits<double>::infinity()),
         changed_(data_.threads()) {}
@@ -153,7 +153,7 @@ class KMeansPlusPlus {
   const Dataset<T>& data_;
   Index clusters_;
   Index trial_count_;
-  Screen screen_;
+  SeedScreen& screen_;
   MassTree& masses_;
   Buffer<double> nearest_;  // each row's exact squared distance to its nearest centre
   PerWorker<Changes> changed_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "covey/backend/problem.hpp"
@@ -24,6 +25,17 @@ inline std::vector<Index> draw_rows(MassTree& masses, Index count, Random& rando
   return rows;
 }
 
+template <Scalar T>
+std::unique_ptr<SeedScreen> seed_screen_for(Problem<T>& problem) {
+  const Index dims = problem.data().cols();
+  const Index clusters = problem.clusters();
+  // Seeding makes a pass for each centre, so a tree pays sooner here than in the iterations.
+  if (problem.fits_columns() && (dims <= 5 || suits_tree(dims, 8 * clusters, clusters))) {
+    return std::make_unique<TreeSeedScreen<T>>(problem, trial_count(clusters));
+  }
+  return std::make_unique<TileSeedScreen<T>>(problem, trial_count(clusters));
+}
+
 /// The rows of the first centroids. They are too few if the rows to choose from run out.
 template <Scalar T>
 std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random) {
@@ -41,12 +53,7 @@ std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random
   for (Index row = 0; row < data.rows(); ++row) masses.set(row, data.weight(row));
   masses.refresh_all();
   if (seeding == Seeding::random_rows) return draw_rows(masses, clusters, random);
-  // Seeding makes a pass for each centre, so a tree pays sooner here than in the iterations.
-  if (problem.fits_columns() &&
-      (data.cols() <= 5 || suits_tree(data.cols(), 8 * clusters, clusters))) {
-    return KMeansPlusPlus<T, TreeSeedScreen<T>>(problem, masses).choose(random);
-  }
-  return KMeansPlusPlus<T, TileSeedScreen<T>>(problem, masses).choose(random);
+  return KMeansPlusPlus<T>(problem, *seed_screen_for(problem), masses).choose(random);
 }
 
 /// The first centroids. Any for which there is no row repeat the first, and so start empty.

@@ -9,13 +9,6 @@
 
 namespace covey::detail {
 
-// A seed screen tells k-means++ which trial centres and which rows need the exact distance:
-//
-//   score(trials, gains)        bounds each trial's gain, in units of the screen's own
-//   visit_closer(trial, visit)  calls `visit` for at least the rows that one of those trials is
-//                               closer to than their centres are; for all, before the first centre
-//   accept(trial, row, visit)   the same, and then the trial, at that row, becomes a centre
-
 /// The most trials for one centre.
 inline constexpr Index most_trials = simd::tile_size;
 
@@ -35,6 +28,22 @@ struct GainBounds {
 /// Is given rows and a worker. It writes each row's squared distance to its nearest centre, were
 /// the trial accepted.
 using CloserRows = FunctionRef<void(std::span<const Index>, double*, int)>;
+
+/// Tells k-means++ which trial centres, and which rows, need the exact distance.
+class SeedScreen {
+ public:
+  virtual ~SeedScreen() = default;
+
+  /// Bounds the gain of a trial centre at each of these rows, in units of the screen's own.
+  virtual void score(std::span<const Index> trials, std::span<GainBounds> gains) = 0;
+
+  /// Visits at least the rows that one of the last trials is closer to than their centres are.
+  virtual void visit_closer(Index trial, CloserRows visit) = 0;
+
+  /// The same, and then the trial, which lies at `row`, becomes a centre. The first visits all
+  /// rows.
+  virtual void accept(Index trial, Index row, CloserRows visit) = 0;
+};
 
 /// A weight as a float that is at most 1.
 template <Scalar T>

@@ -16,7 +16,7 @@ namespace covey::detail {
 /// The seed screen for many dimensions. All trials share one tile, so one pass scores them all, and
 /// it skips the rows that the triangle inequality rules out (Raff, 2021).
 template <Scalar T>
-class TileSeedScreen {
+class TileSeedScreen final : public SeedScreen {
  public:
   TileSeedScreen(Problem<T>& problem, Index trial_count)
       : data_(problem.data()),
@@ -33,7 +33,7 @@ class TileSeedScreen {
     for (Index row = 0; row < weights_.size(); ++row) weights_[row] = screen_weight(data_, row);
   }
 
-  void score(std::span<const Index> trials, std::span<GainBounds> gains) {
+  void score(std::span<const Index> trials, std::span<GainBounds> gains) override {
     data_.source().gather(trials, trial_points_.data());
     tile_.load(trial_points_, frame_, data_.kernels(), 1);
     measure_safe_distances();
@@ -55,11 +55,11 @@ class TileSeedScreen {
     });
   }
 
-  void visit_closer(Index trial, CloserRows visit) {
+  void visit_closer(Index trial, CloserRows visit) override {
     visit_rows(trial, visit, [](Index, double) {});
   }
 
-  void accept(Index trial, Index row, CloserRows visit) {
+  void accept(Index trial, Index row, CloserRows visit) override {
     const auto centre = static_cast<Label>(centres_.size());
     visit_rows(trial, visit, [&](Index closer, double distance) {
       // Where float cannot tell the old distance from the new, either centre serves as the owner.

@@ -18,7 +18,7 @@ namespace covey::detail {
 /// The seed screen for few dimensions. Each branch of the tree knows how far its points are from
 /// their centres at most, so a trial visits only the leaves around it.
 template <Scalar T>
-class TreeSeedScreen {
+class TreeSeedScreen final : public SeedScreen {
  public:
   TreeSeedScreen(Problem<T>& problem, Index trial_count)
       : data_(problem.data()),
@@ -36,7 +36,7 @@ class TreeSeedScreen {
     }
   }
 
-  void score(std::span<const Index> trials, std::span<GainBounds> gains) {
+  void score(std::span<const Index> trials, std::span<GainBounds> gains) override {
     const int threads = thread_count(data_.threads(), recent_work_);
     std::atomic<Index> leaves = 0;
     parallel_for(std::ssize(trials), threads, [&](Index trial, int worker) {
@@ -46,9 +46,9 @@ class TreeSeedScreen {
     recent_work_ = static_cast<double>(leaves * 64 * (data_.cols() + 8));
   }
 
-  void visit_closer(Index trial, CloserRows visit) { visit_leaves(trial, visit, false); }
+  void visit_closer(Index trial, CloserRows visit) override { visit_leaves(trial, visit, false); }
 
-  void accept(Index trial, Index /*row*/, CloserRows visit) {
+  void accept(Index trial, Index /*row*/, CloserRows visit) override {
     for (Branch branch = 0; !has_centre_ && branch < tree_.branch_limit(); ++branch) {
       if (tree_.range(branch).size() > 0) leaves_of(trial).push_back(branch);
     }
