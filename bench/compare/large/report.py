@@ -49,11 +49,12 @@ def to_lloyd_quality(store: Store) -> str:
             first_to_reach(store.curves.get(f"{name}/{contender}", {}), store.goal(name))
             for contender in (COVEY, FAISS, f"{SUPER} {mode}")
         )
+        timed = sum(f"{name}/{SUPER} {other}" in store.curves for other in SUPER_MODES)
         lines.append(
             [
                 *(name, value(store.single(f"{name}/{REFERENCE}")), duration(own)),
                 *(duration(faiss), lead(own, faiss, 10)),
-                *(f"{duration(fastest)}, {mode}", lead(own, fastest, 2)),
+                *(f"{duration(fastest)} ({mode}; {timed} modes timed)", lead(own, fastest, 2)),
                 value(store.single(f"{name}/{COVEY}")),
             ]
         )
