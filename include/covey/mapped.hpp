@@ -25,13 +25,11 @@ class MappedPoints {
   explicit MappedPoints(const std::filesystem::path& path)
       : name_(path.string()), file_(std::make_shared<detail::MappedFile>(path)) {
     const std::filesystem::path extension = path.extension();
-    if (extension == ".fvecs" || extension == ".FVECS") {
-      matrix_ = detail::locate_vecs(name_, file_->bytes(), 'f', 4);
-    } else if (extension == ".bvecs" || extension == ".BVECS") {
-      matrix_ = detail::locate_vecs(name_, file_->bytes(), 'u', 1);
-    } else {
-      matrix_ = detail::locate_npy(name_, file_->bytes());
-    }
+    const bool has_floats = extension == ".fvecs" || extension == ".FVECS";
+    const bool has_bytes = extension == ".bvecs" || extension == ".BVECS";
+    matrix_ = has_floats  ? detail::locate_vecs(name_, file_->bytes(), 'f', 4)
+              : has_bytes ? detail::locate_vecs(name_, file_->bytes(), 'u', 1)
+                          : detail::locate_npy(name_, file_->bytes());
   }
 
   [[nodiscard]] Index rows() const { return matrix_.rows; }

@@ -31,8 +31,8 @@ TEST_CASE("A shuffle holds each number once") {
     const detail::Shuffle shuffle(count, random);
     std::vector<Index> numbers(count);
     std::iota(numbers.begin(), numbers.end(), 0);
-    std::vector<Index> order;
-    for (const Index place : numbers) order.push_back(shuffle[place]);
+    std::vector<Index> order(count);
+    for (const Index place : numbers) order[place] = shuffle[place];
     CHECK(std::is_permutation(order.begin(), order.end(), numbers.begin()));
     if (count >= 16) CHECK(order != numbers);
   }

@@ -229,7 +229,9 @@ class Dataset {
     detail::PerWorker<simd::Magnitudes> found(threads_);
     found.for_each([&](simd::Magnitudes& range) { range = magnitudes_; });
     detail::parallel_blocks(rows(), block_rows(), threads_, [&](detail::Range range, int worker) {
-      widen(found[worker], row_kernels().magnitudes(read(range)));
+      visit(range, [&](Index, simd::Rows<T> piece) {
+        widen(found[worker], row_kernels().magnitudes(piece));
+      });
     });
     found.for_each([&](simd::Magnitudes range) { widen(magnitudes_, range); });
     require_summable(name, source_, magnitudes_.largest);

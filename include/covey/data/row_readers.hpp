@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/parallel.hpp"
@@ -99,7 +100,8 @@ class NarrowReader final : public RowReader<T> {
 template <class Holder, Scalar T>
 class BlockReader final : public RowReader<T> {
  public:
-  explicit BlockReader(Holder source) : source_(source), cols_(source_.cols()) {}
+  explicit BlockReader(Holder source)
+      : source_(std::forward<Holder>(source)), cols_(source_.cols()) {}
 
   void read(Range range, T* to) const override { source_.read(range.first, range.size(), to); }
 
