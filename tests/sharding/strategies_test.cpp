@@ -115,8 +115,8 @@ TEST_CASE("Each displacement counts exactly once") {
       {.clusters = 1},
       tabulate(4 * shards, shards, [](Index row, Index col) { return row / 4 == col ? 1 : 0; }),
       Matrix<double>::Zero(1, shards)};
-  for (const Strategy strategy : all_strategies) {
-    if (!detail::is_vq(strategy)) continue;
+  for (const Strategy strategy :
+       {Strategy::vq_average, Strategy::vq_sum, Strategy::vq_delayed, Strategy::vq_asynchronous}) {
     for (const Index period : {1, 5, 100}) {
       CAPTURE(name(strategy), period);
       std::vector<double> steps(shards);
