@@ -22,29 +22,64 @@ COVEY_INLINE Floats in_frame(const double* row, FrameMap<double> frame, Index co
   return join(halves[0], halves[1], LaneNumbers{});
 }
 
-/// `values * factor` as int16. Adds their squares to `squares`.
-COVEY_INLINE HalfShorts to_shorts(Floats values, float factor, Ints& squares) {
+/// The low halves of the lanes of `a`, then of `b`.
+template <int... Lane>
+COVEY_INLINE Ints low_halves(Floats a, Floats b, std::integer_sequence<int, Lane...> /*lanes*/) {
+  using Shorts [[gnu::vector_size(4 * lanes)]] = std::int16_t;
+  constexpr int low = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : 1;
+  return as<Ints>(__builtin_shufflevector(as<Shorts>(a), as<Shorts>(b), (2 * Lane + low)...));
+}
+
+/// Two vectors times `factor`, as int16. Adds their squares to `squares`.
+COVEY_INLINE Ints to_shorts(Floats a, Floats b, float factor, Ints& squares) {
   // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
-  const Ints integers = as<Ints>(values * factor + 0x1.8p23F) & 0xffff;
-  squares += add_pair_products(Ints{}, integers, integers);
-  return __builtin_convertvector(integers, HalfShorts);
+  const Ints shorts = low_halves(a * factor + 0x1.8p23F, b * factor + 0x1.8p23F,
+                                 std::make_integer_sequence<int, 2 * lanes>{});
+  squares += add_pair_products(Ints{}, shorts, shorts);
+  return shorts;
 }
 
 template <class T>
 COVEY_INLINE Floats sum_squares(const T* row, Index dims, FrameMap<T> frame) {
-  Floats squares[2] = {};
+  constexpr Index turns = 4;
+  Floats squares[turns] = {};
   Index col = 0;
-  for (; col + lanes <= dims; col += lanes) {
-    const Floats values = in_frame<true>(row, frame, col, lanes);
-    const Floats sum = squares[0] + values * values;
-    squares[0] = squares[1];
-    squares[1] = sum;
+  for (; col + turns * lanes <= dims; col += turns * lanes) {
+    COVEY_UNROLL
+    for (Index turn = 0; turn < turns; ++turn) {
+      const Floats values = in_frame<true>(row, frame, col + turn * lanes, lanes);
+      squares[turn] += values * values;
+    }
   }
-  if (col < dims) {
-    const Floats values = in_frame<false>(row, frame, col, dims - col);
+  for (; col < dims; col += lanes) {
+    const Floats values = in_frame<false>(row, frame, col, min(lanes, dims - col));
     squares[0] += values * values;
   }
-  return squares[0] + squares[1];
+  return (squares[0] + squares[1]) + (squares[2] + squares[3]);
+}
+
+/// Rounds one row and fetches a later one. Returns the squares of the integers, lane by lane.
+template <class T>
+COVEY_INLINE Ints round_row(const T* row, const T* later, Index dims, FrameMap<T> frame,
+                            float factor, std::int16_t* to) {
+  Ints squares = {};
+  Index col = 0;
+  for (; col + 2 * lanes <= dims; col += 2 * lanes) {
+    COVEY_UNROLL
+    for (Index line = 0; line < 2 * lanes; line += 64 / Index{sizeof(T)})
+      __builtin_prefetch(later + col + line);
+    store(to + col, to_shorts(in_frame<true>(row, frame, col, lanes),
+                              in_frame<true>(row, frame, col + lanes, lanes), factor, squares));
+  }
+  if (const Index rest = dims - col; rest > 0) {
+    __builtin_prefetch(later + col);
+    __builtin_prefetch(later + dims - 1);
+    const Floats first = in_frame<false>(row, frame, col, min(lanes, rest));
+    const Floats second =
+        rest > lanes ? in_frame<false>(row, frame, col + lanes, rest - lanes) : Floats{};
+    store_first(to + col, to_shorts(first, second, factor, squares), pair_count(rest));
+  }
+  return squares;
 }
 
 template <class T>
@@ -64,21 +99,8 @@ void quantize(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out) {
     for (Index i = 0; i < count; ++i) {
       const T* row = rows.data + (first + i) * rows.stride;
       const T* later = first + i + lanes < rows.count ? row + lanes * rows.stride : row;
-      std::int16_t* to = out.values + (first + i) * 2 * out.pairs;
-      Ints sums = {};
-      Index col = 0;
-      for (; col + lanes <= rows.dims; col += lanes) {
-        __builtin_prefetch(later + col);
-        if constexpr (sizeof(T) * lanes > 64) __builtin_prefetch(later + col + double_lanes);
-        store(to + col, to_shorts(in_frame<true>(row, frame, col, lanes), factors[i], sums));
-      }
-      if (col < rows.dims) {
-        __builtin_prefetch(later + col);
-        const Floats values = in_frame<false>(row, frame, col, rows.dims - col);
-        const auto tail = as<HalfFloats>(to_shorts(values, factors[i], sums));
-        store_first(to + col, as<Ints>(join(tail, tail, LaneNumbers{})), out.pairs - col / 2);
-      }
-      integer_squares[i] = sums;
+      integer_squares[i] = round_row(row, later, rows.dims, frame, factors[i],
+                                     out.values + (first + i) * 2 * out.pairs);
     }
     store_first(out.steps + first, as<Ints>(steps), count);
     store_first(out.squared_norms + first,

@@ -155,8 +155,8 @@ COVEY_INLINE Index measure(const QuantizedRows& rows, const RowBatch& batch, con
 /// The same for one row and tile. With no neighbours to hide the multiplier's latency, its steps
 /// take turns.
 template <Index Step>
-COVEY_INLINE void measure_row(const QuantizedRows& rows, Index row, const Tiles& tiles, Index slot,
-                              RowDistances& distances) {
+COVEY_INLINE void measure_steps(const QuantizedRows& rows, Index row, const Tiles& tiles,
+                                Index slot, RowDistances& distances) {
   const Index cols = 2 * rows.pairs;
   const std::int16_t* values = rows.values + cols * row;
   const std::int16_t* tile = tiles.values + cols * slot;
@@ -169,4 +169,10 @@ COVEY_INLINE void measure_row(const QuantizedRows& rows, Index row, const Tiles&
   COVEY_UNROLL
   for (Index v = 0; v < even.count; ++v) even.sums[v] += odd.sums[v];
   to_distances(even, tiles, slot, rows, row, distances);
+}
+
+COVEY_INLINE void measure_row(const QuantizedRows& rows, Index row, const Tiles& tiles, Index slot,
+                              RowDistances& distances) {
+  if (step_for(rows.pairs) == 2) return measure_steps<2>(rows, row, tiles, slot, distances);
+  measure_steps<wide_step>(rows, row, tiles, slot, distances);
 }

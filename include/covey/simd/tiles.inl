@@ -39,6 +39,34 @@ COVEY_INLINE TwoLeast two_least(const RowDistances* rows) {
   }
 }
 
+COVEY_INLINE void scatter(Floats values, const RowBatch& batch, float* to) {
+  if (batch.is_run) return store(to + batch.rows[0], values);
+  for (Index i = 0; i < batch.count; ++i) to[batch.rows[i]] = values[i];
+}
+
+/// Makes `slots` the leaders of the rows for which they have the least upper bound so far.
+COVEY_INLINE void promote(const RowBatch& batch, TwoLeast keys, Ints slots,
+                          const RowMargins& margins, Floats upper_before, Leaders leaders) {
+  const Floats upper = upper_bound(as<Floats>(keys.first), margins);
+  const Ints leads = upper < upper_before;
+  const unsigned leading = bits_of(leads) & first_bits(batch.count);
+  if (leading == 0) return;
+  const Floats runner_up = lower_bound(as<Floats>(keys.second), margins);
+  if (batch.is_run) {
+    const std::int32_t row = batch.rows[0];
+    store(leaders.slots + row, leads ? slots : load<Ints>(leaders.slots + row));
+    store(leaders.upper + row, min(upper, upper_before));
+    store(leaders.runner_up + row, leads ? runner_up : load<Floats>(leaders.runner_up + row));
+    return;
+  }
+  for (unsigned bits = leading; bits != 0; bits &= bits - 1) {
+    const int i = __builtin_ctz(bits);
+    leaders.slots[batch.rows[i]] = slots[i];
+    leaders.upper[batch.rows[i]] = upper[i];
+    leaders.runner_up[batch.rows[i]] = runner_up[i];
+  }
+}
+
 inline void scan(QuantizedRows rows, RowList list, const Tiles& group, Leaders leaders,
                  float* lower) {
   TileDistances distances[most_pass_tiles] = {};
@@ -64,31 +92,9 @@ inline void scan(QuantizedRows rows, RowList list, const Tiles& group, Leaders l
     }
 
     const RowMargins margins = margins_for(group.margin, load<Floats>(steps));
-    const Floats least = lower_bound(as<Floats>(keys.first), margins);
-    if (batch.is_run) {
-      store(lower + batch.rows[0], least);
-    } else {
-      for (Index i = 0; i < batch.count; ++i) lower[batch.rows[i]] = least[i];
-    }
-    const Floats upper = upper_bound(as<Floats>(keys.first), margins);
-    const Ints leads = upper < load<Floats>(upper_before);
-    const unsigned leading = bits_of(leads) & first_bits(batch.count);
-    if (leading == 0) continue;
-    const Floats runner_up = lower_bound(as<Floats>(keys.second), margins);
+    scatter(lower_bound(as<Floats>(keys.first), margins), batch, lower);
     const Ints slots = tile_slots + (keys.first & int{tile_size - 1});
-    if (batch.is_run) {
-      const std::int32_t row = batch.rows[0];
-      store(leaders.slots + row, leads ? slots : load<Ints>(leaders.slots + row));
-      store(leaders.upper + row, min(upper, load<Floats>(upper_before)));
-      store(leaders.runner_up + row, leads ? runner_up : load<Floats>(leaders.runner_up + row));
-      continue;
-    }
-    for (unsigned bits = leading; bits != 0; bits &= bits - 1) {
-      const int i = __builtin_ctz(bits);
-      leaders.slots[batch.rows[i]] = slots[i];
-      leaders.upper[batch.rows[i]] = upper[i];
-      leaders.runner_up[batch.rows[i]] = runner_up[i];
-    }
+    promote(batch, keys, slots, margins, load<Floats>(upper_before), leaders);
   }
 }
 
@@ -98,8 +104,7 @@ inline Index slots_within(QuantizedRows rows, Index row, const Tiles& group, flo
   Index count = 0;
   for (Index slot = group.first_slot; slot < group.last_slot; slot += tile_size) {
     RowDistances distances;
-    step_for(rows.pairs) == wide_step ? measure_row<wide_step>(rows, row, group, slot, distances)
-                                      : measure_row<2>(rows, row, group, slot, distances);
+    measure_row(rows, row, group, slot, distances);
     for (Index v = 0; v < tile_vectors; ++v) {
       count = append(slots, count, counting_from(slot + v * lanes), at_most(distances[v], limit));
     }

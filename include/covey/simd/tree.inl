@@ -58,27 +58,33 @@ inline float least_in_leaf(const WideNodes& tree, Index branch, const float* poi
   return reduce<Reduction::least>(least);
 }
 
+/// Follows the nearest boxes to a leaf. That is one long chain of dependent steps, so some points
+/// take turns.
+COVEY_INLINE void descend(const WideNodes& tree, const float* points, Index count,
+                          Index* branches) {
+  const Index dims = tree.points.dims;
+  for (Index i = 0; i < count; ++i)
+    branches[i] = nearest_branch(tree, tree.root, points + i * dims);
+  for (bool descending = true; descending;) {
+    descending = false;
+    for (Index i = 0; i < count; ++i) {
+      const Index child = tree.children[branches[i]];
+      if (child < 0) continue;
+      branches[i] = nearest_branch(tree, child, points + i * dims);
+      descending = true;
+    }
+  }
+}
+
 inline void guess_nearest(const WideNodes& tree, const float* points, Index count, float* known) {
-  // A descent is one long chain of dependent steps, so several take turns.
   constexpr Index abreast = 8;
+  const Index dims = tree.points.dims;
   Index recent[3] = {-1, -1, -1};
   unsigned oldest = 0;
-  const Index dims = tree.points.dims;
   for (Index first = 0; first < count; first += abreast) {
     const Index size = min(abreast, count - first);
     Index branches[abreast];
-    for (Index i = 0; i < size; ++i) {
-      branches[i] = nearest_branch(tree, tree.root, points + (first + i) * dims);
-    }
-    for (bool descending = true; descending;) {
-      descending = false;
-      for (Index i = 0; i < size; ++i) {
-        const Index child = tree.children[branches[i]];
-        if (child < 0) continue;
-        branches[i] = nearest_branch(tree, child, points + (first + i) * dims);
-        descending = true;
-      }
-    }
+    descend(tree, points + first * dims, size, branches);
     for (Index i = 0; i < size; ++i) {
       const float* point = points + (first + i) * dims;
       float least = least_in_leaf(tree, branches[i], point);

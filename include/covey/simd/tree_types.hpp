@@ -63,7 +63,7 @@ struct TreeKernels {
                        LeafRoom room);
 
   /// For each of some points, stored row by row, the least that is measured in the leaf to which
-  /// the nearest boxes lead.
+  /// the nearest boxes lead, and in those of the points just before it.
   void (*guess_nearest)(const WideNodes& tree, const float* points, Index count, float* known);
 
   /// Lists the queries whose nearest may not be the one that they have. Adds the distances that it
