@@ -57,6 +57,8 @@ class ShardedKMeans {
 
   void check_options() const {
     static_cast<void>(KMeans<T, Backend>(options_, backend_));
+    detail::require(options_.sample_size == 0, "sample_size is ", options_.sample_size,
+                    ", but a sharded fit takes no sample");
     detail::check(sharding_);
   }
 

@@ -104,6 +104,14 @@ TEST_CASE("A shard that leaves early does not hang the others") {
   CHECK_THROWS_AS(run_shards(3, body, 1), std::out_of_range);
 }
 
+TEST_CASE("A sharded fit refuses to sample") {
+  KMeansOptions options = {.clusters = 2};
+  options.sample_size = 5;
+  const Matrix<double> points = Matrix<double>::Identity(10, 2);
+  CHECK_THROWS_WITH(ShardedKMeans<double>(options, {.shards = 2}).fit(points),
+                    ContainsSubstring("sample_size is 5"));
+}
+
 TEST_CASE("Any shard may ask for the SSE, or cancel the fit") {
   Task<double> task = slow_task();
   double sse = 0;

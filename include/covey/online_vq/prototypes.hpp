@@ -70,9 +70,6 @@ class Prototypes {
   [[nodiscard]] const Matrix<double>& version() const { return centroids_.precise(); }
   [[nodiscard]] Index steps() const { return steps_; }
 
-  /// How many points each centroid has won. A distributed scheme may add those won elsewhere.
-  [[nodiscard]] std::span<Index> wins() { return wins_; }
-
   /// Replaces the centroids by as many others, and keeps the counts. Allocates nothing.
   void set_version(const Matrix<double>& version) {
     for (Index label = 0; label < version.rows(); ++label)

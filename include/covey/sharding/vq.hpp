@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <exception>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
@@ -119,10 +118,6 @@ class ShardedVQ {
       const double width = range.high - range.low;
       splitters_.push_back(width > 0 ? std::ldexp(1.5, std::ilogb(width) + 3 + spare) : 0);
     }
-    // A sequence is told the winner's count and not its label. So the counts are kept here, and the
-    // prototypes' own are held at the labels.
-    std::iota(prototypes_.wins().begin(), prototypes_.wins().end(), 0);
-    step_ = [this](VQTime time) { return step_size(time.wins - 1, time.steps); };
   }
 
   ShardedVQ(const ShardedVQ&) = delete;
@@ -199,8 +194,7 @@ class ShardedVQ {
     }
   }
 
-  [[nodiscard]] double step_size(Index cluster, Index steps) const {
-    const VQTime time = {steps, wins_[cluster].all + 1};
+  [[nodiscard]] double step_size(Index cluster, VQTime time) const {
     if (options_.step) return options_.step(time);
     if (strategy_ == Strategy::vq_average) return fading_step(time);
     return shared_step_(cluster, time.wins - wins_[cluster].confirmed);
@@ -210,8 +204,8 @@ class ShardedVQ {
     const Index place = steps() % shard_.rows();
     if (place == 0) order_.emplace(shard_.rows(), random_);
     const T* point = shard_.data().row((*order_)[place]);
-    const Label label = prototypes_.step(point, step_);
-    prototypes_.wins()[label] = label;
+    const Label label = prototypes_.step_by(
+        point, [&](Label winner, VQTime time) { return step_size(winner, time); });
     ++wins_[label].all;
   }
 
@@ -269,7 +263,6 @@ class ShardedVQ {
   std::vector<double> splitters_;
   Prototypes<T> prototypes_;
   SharedStep shared_step_;
-  StepSequence step_;
   Matrix<double> shared_;
   Matrix<double> sent_up_to_;  // this shard's version, less the displacement that is yet to be sent
   std::vector<Wins> wins_;
