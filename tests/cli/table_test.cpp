@@ -106,6 +106,18 @@ TEST_CASE("a table of many blocks keeps every digit, on any number of threads") 
   }
 }
 
+TEST_CASE("named columns keep the order in which they are named") {
+  CHECK(rows_of(data_of("lon,h,lat\n10,5,70\n", {},
+                        with(&ColumnOptions::columns, Names{"lat,lon,lat"}))) == Rows{{70, 10}});
+}
+
+TEST_CASE("empty rows among the data are counted in the description") {
+  const test::Scratch scratch;
+  scratch.write("t.csv", "x,y\n\n1,2\n,\n3,4\n\n5,6\n,\n");
+  CHECK(open_input(scratch.path("t.csv"), {})->describe().back() ==
+        "2 empty rows among the data skipped");
+}
+
 TEST_CASE("a fault in a table is named with its place") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"", "has no rows"},
@@ -118,6 +130,8 @@ TEST_CASE("a fault in a table is named with its place") {
       {"x,y\n1,2\n3,\"4", "line 3 opens a quote"},
       {"n,y\na,1\n\"b,2\nc,3\n\"d\",4\n", "line 3 opens a quote"},
       {"x,y\n1,2\n3,abc\n5,6\n", "line 3, column \"y\": \"abc\" is not a finite number"},
+      {",x,y\n0,-,-\n1,3,4\n2,5,6\n3,5,7\n", "line 2, column \"x\": \"-\""},
+      {"id,0.5,1,2,4\na,3,4,5,1\nb,5,6,2,8\n", "may be a row, or column names"},
       {"x,y\n1,abc\n3,4\n5,6\n", "line 2, column \"y\": \"abc\""},
       {"n,y\na,abc\nb,4\nc,6\n", "line 2, column 2: \"abc\""},
       {"1,abc\n3,4\n5,6\n", "line 1, column \"2\": \"abc\""},

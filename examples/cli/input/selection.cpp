@@ -49,12 +49,13 @@ class ColumnFinder {
          listed(input_.column_names(), 20));
   }
 
-  [[nodiscard]] std::set<Index> expand(std::string_view flag,
-                                       std::span<const std::string> items) const {
-    std::set<Index> columns;
+  /// The columns in the order given, perhaps with repeats.
+  [[nodiscard]] std::vector<Index> expand(std::string_view flag,
+                                          std::span<const std::string> items) const {
+    std::vector<Index> columns;
     for (const std::string& item : items) {
       if (const std::optional<Index> column = find(item)) {  // A name may have commas of its own.
-        columns.insert(*column);
+        columns.push_back(*column);
         continue;
       }
       std::istringstream parts(item);
@@ -64,11 +65,12 @@ class ColumnFinder {
   }
 
  private:
-  void add_range(std::string_view flag, const std::string& range, std::set<Index>& columns) const {
+  void add_range(std::string_view flag, const std::string& range,
+                 std::vector<Index>& columns) const {
     const std::size_t colon = find(range) ? std::string::npos : range.find(':');
     const Index first = require(flag, range.substr(0, colon));
     const Index last = colon == std::string::npos ? first : require(flag, range.substr(colon + 1));
-    for (Index i = std::min(first, last); i <= std::max(first, last); ++i) columns.insert(i);
+    for (Index i = std::min(first, last); i <= std::max(first, last); ++i) columns.push_back(i);
   }
 
   const Input& input_;
@@ -121,11 +123,17 @@ class Selector {
   }
 
   void choose_features() {
-    const std::set<Index> chosen = finder_.expand("--columns", options_.columns);
-    const std::set<Index> ignored = finder_.expand("--ignore", options_.ignore);
-    const std::set<Index> one_hot = finder_.expand("--one-hot", options_.one_hot);
-    for (Index column = 0; column < width(); ++column) {
-      if (owners_.contains(column) || ignored.contains(column)) continue;
+    const auto as_set = [](const std::vector<Index>& list) {
+      return std::set(list.begin(), list.end());
+    };
+    std::vector<Index> order = finder_.expand("--columns", options_.columns);
+    const std::set<Index> chosen = as_set(order);
+    const std::set<Index> one_hot = as_set(finder_.expand("--one-hot", options_.one_hot));
+    std::set<Index> passed = as_set(finder_.expand("--ignore", options_.ignore));
+    // Named columns keep their order, which tells latitude from longitude.
+    for (Index column = 0; column < width(); ++column) order.push_back(column);
+    for (const Index column : order) {
+      if (owners_.contains(column) || !passed.insert(column).second) continue;
       if (one_hot.contains(column)) {
         append(column, Use::category);
       } else if (chosen.empty() || chosen.contains(column)) {

@@ -38,7 +38,7 @@ void write_table(const std::string& path, const Table& table, const Labels& labe
   Destination destination(path);
   CsvText csv(names.size() > 1 ? table.layout().separator : ',');
   if (table.has_header()) {
-    for (const std::string& name : names) csv.add(name);
+    for (const std::string& name : table.header()) csv.add(name);
     csv.add(title);
     csv.end_row();
   }

@@ -1,8 +1,7 @@
 #include "table/columns.hpp"
 
-#include <sys/mman.h>
-
 #include <atomic>
+#include <covey/core/buffer.hpp>
 #include <exception>
 #include <limits>
 #include <mutex>
@@ -21,17 +20,6 @@ namespace {
 
 constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
-/// Faulting in small pages takes a good part of the time that parsing does. A refusal is harmless.
-void ask_for_huge_pages([[maybe_unused]] Matrix<double>& values) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{1} << 21U;
-  void* start = values.data();
-  std::size_t bytes = values.size() * sizeof(double);
-  if (std::align(huge_page, huge_page, start, bytes) != nullptr)
-    madvise(start, bytes, MADV_HUGEPAGE);
-#endif
-}
-
 class ColumnReader {
  public:
   ColumnReader(const TextFile& file, const Layout& layout, std::span<const Wanted> wanted,
@@ -45,7 +33,7 @@ class ColumnReader {
         tallies_(wanted.size()),
         spellings_(wanted.size()),
         values_(layout.rows(), std::ssize(wanted)) {
-    ask_for_huge_pages(values_);
+    detail::prefer_huge_pages(values_.data(), values_.size() * sizeof(double));
     for (Index slot = 0; slot < std::ssize(wanted); ++slot) {
       slots_[wanted[slot].column] = slot;
       if (is_coded(wanted_[slot].use)) spellings_[slot].resize(layout.blocks.size());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "text.hpp"
 
@@ -117,6 +118,11 @@ class HeadingFinder {
     return size();
   }
 
+  /// The filled cells after the first, which pandas and R leave blank in a header.
+  [[nodiscard]] Index named(Index row) const {
+    return rows_[row].filled() - (is_blank(rows_[row].cells[0].text) ? 0 : 1);
+  }
+
   /// Of the rows that could be the header, the fullest. Among equals it is the last, unless they
   /// touch: then the lower one may be units or faulty data.
   [[nodiscard]] std::optional<Index> find_header(Index solid) const {
@@ -127,7 +133,7 @@ class HeadingFinder {
         return row;
       }
       if (!has_words(row) && !(has_years(row) && rows_[row].count(Content::number) > 1)) continue;
-      const Index gain = best ? rows_[row].filled() - rows_[*best].filled() : 1;
+      const Index gain = best ? named(row) - named(*best) : 1;
       if (gain > 0 || (gain == 0 && follows_gap(row))) best = row;
     }
     return best;
@@ -175,6 +181,18 @@ class HeadingFinder {
          line(header + 1) - 1);
   }
 
+  /// Whether the row's numbers rise, as doses or wavelengths do, and those of most rows below do
+  /// not.
+  [[nodiscard]] bool rises_alone(Index row) const {
+    const auto rises = [](const SampleRow& sample) {
+      const std::vector<double> numbers = numbers_in(sample);
+      return numbers.size() >= 4 && std::adjacent_find(numbers.begin(), numbers.end(),
+                                                       std::greater_equal()) == numbers.end();
+    };
+    const auto below = rows_.begin() + row + 1;
+    return rises(rows_[row]) && 2 * std::count_if(below, rows_.end(), rises) < rows_.end() - below;
+  }
+
   /// Without a header, the first row or the title above it may yet be one.
   void refuse_doubtful_start(Index first) const {
     const std::vector<double> numbers = numbers_in(rows_[first]);
@@ -182,7 +200,7 @@ class HeadingFinder {
     const bool is_lone_progression = first + 1 < size() && is_progression(numbers) &&
                                      !is_progression(numbers_in(rows_[first + 1]));
     if ((is_lone_progression && (counts_from_zero || numbers.size() >= 5)) ||
-        (has_years(first) && rows_[first].count(Content::text) > 0)) {
+        ((has_years(first) || rises_alone(first)) && rows_[first].count(Content::text) > 0)) {
       fail(at(first), " may be a row, or column names that are numbers. Pass --header-rows 0 if ",
            "it is a row, or --header-rows 1");
     }

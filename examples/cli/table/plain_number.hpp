@@ -13,16 +13,24 @@
 
 namespace covey::cli {
 
-/// Appends a run of digits to `number`, eight at a time where it can, and returns the run's end.
+/// Appends a run of digits to `number`, and returns the run's end. It takes up to eight at a time,
+/// with no branch on their count, which would often be guessed wrong.
 inline const char* append_digits(const char* text, const char* end, std::uint64_t& number) {
-  for (; std::endian::native == std::endian::little && end - text >= 8; text += 8) {
+  static constexpr std::uint64_t powers[] = {1,       10,        100,        1'000,      10'000,
+                                             100'000, 1'000'000, 10'000'000, 100'000'000};
+  while (std::endian::native == std::endian::little && end - text >= 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, text, sizeof word);
-    word -= 0x3030303030303030U;
-    if (((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) != 0) break;  // above 9
+    word ^= 0x3030303030303030U;
+    const std::uint64_t above_nine = (word | (word + 0x7676767676767676U)) & 0x8080808080808080U;
+    const int count = std::countr_zero(above_nine) / 8;
+    if (count == 0) return text;
+    word <<= 64 - 8 * count;  // leading zeros take the place of what follows the digits
     word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFU;
     word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFU;
-    number = number * 100'000'000 + ((word * 10'000 + (word >> 32U)) & 0xFFFFFFFFU);
+    number = number * powers[count] + ((word * 10'000 + (word >> 32U)) & 0xFFFFFFFFU);
+    if (count < 8) return text + count;
+    text += 8;
   }
   for (; is_digit(*text); ++text) number = 10 * number + (*text - '0');
   return text;
@@ -50,9 +58,8 @@ inline const char* read_plain_number(const char* text, const char* end, double& 
   constexpr std::ptrdiff_t most_characters = 19;  // so that the digits fit 64 bits
   const bool is_negative = *text == '-';
   const char* first = text + (is_negative ? 1 : 0);
-  const char* point = first;
   std::uint64_t digits = 0;
-  for (; is_digit(*point); ++point) digits = 10 * digits + (*point - '0');
+  const char* point = append_digits(first, end, digits);
   const char* next = *point == '.' ? append_digits(point + 1, end, digits) : point;
   if (point > first && next - first <= most_characters && *next != 'e' && *next != 'E' &&
       divide_exactly(digits, next > point ? next - point - 1 : 0, value)) {

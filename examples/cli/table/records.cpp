@@ -1,5 +1,6 @@
 #include "table/records.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -98,6 +99,12 @@ void TextFile::copy_from(std::FILE* stream) {
 
 std::string TextFile::at(Index line) const { return join(name_, ", line ", line); }
 
+Index TextFile::size() const {
+  struct stat status = {};
+  if (fstat(fileno(file_.get()), &status) != 0) fail_with_errno("read " + name_);
+  return status.st_size;
+}
+
 Index TextFile::read(Index offset, char* destination, Index bytes) const {
   const Index count = pread(fileno(file_.get()), destination, bytes, offset);
   if (count < 0) fail_with_errno("read " + name_);
@@ -119,10 +126,13 @@ RecordReader::RecordReader(const TextFile& file, char separator, Position start)
 }
 
 std::optional<Record> RecordReader::next() {
-  std::optional<Record> record = take(true);
-  // Tables that are copied from a web page come with Markdown's code fence.
-  while (record && (is_blank(record->text) || record->text.starts_with("```"))) record = take(true);
-  return record;
+  for (Index empty_rows = 0; std::optional<Record> record = take(true); ++empty_rows) {
+    // Tables that are copied from a web page come with Markdown's code fence.
+    if (is_blank(record->text) || record->text.starts_with("```")) continue;
+    record->empty_rows_before = empty_rows;
+    return record;
+  }
+  return std::nullopt;
 }
 
 Record RecordReader::next_counted() {

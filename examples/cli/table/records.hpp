@@ -30,6 +30,8 @@ class TextFile {
   /// "NAME, line 12"
   [[nodiscard]] std::string at(Index line) const;
 
+  [[nodiscard]] Index size() const;
+
   /// Returns the number of bytes read, which is 0 at the end.
   Index read(Index offset, char* destination, Index bytes) const;
 
@@ -55,6 +57,7 @@ struct Position {
 struct Record {
   std::string_view text;
   Position position;
+  Index empty_rows_before = 0;  ///< blank records that were passed over to reach it
 };
 
 /// Reads the records that are not blank. Lines end in LF, CRLF or CR.

@@ -9,8 +9,6 @@
 namespace covey::cli {
 namespace {
 
-constexpr Index block_bytes = Index{1} << 20U;
-
 std::string separator_name(char separator) {
   switch (separator) {
     case ',':
@@ -67,6 +65,7 @@ Table::Table(const std::string& path, TableOptions options)
   if (heading.header) {
     const SampleRow& header = sample.rows[*heading.header];
     for (const SampleCell& cell : header.cells) {
+      header_.push_back(cell.text);
       layout_.names.push_back(is_blank(cell.text) ? "" : normalized(cell.text).value_or(""));
     }
     layout_.least_cells = header.used_width();
@@ -80,17 +79,12 @@ Table::Table(const std::string& path, TableOptions options)
 }
 
 void Table::find_blocks() {
-  std::vector<Block>& blocks = layout_.blocks;
-  RecordReader reader(file_, layout_.separator, first_rows_.front().position);
-  Index rows = 0;
-  Position& last = layout_.last_row;
-  for (; const std::optional<Record> record = reader.next(); ++rows) {
-    last = record->position;
-    if (blocks.empty() || last.offset >= blocks.back().start.offset + block_bytes) {
-      blocks.push_back({last, rows, 0});
-    }
-    ++blocks.back().rows;
-  }
+  Blocks found =
+      cut_into_blocks(file_, layout_.separator, first_rows_.front().position, options_.threads);
+  std::vector<Block>& blocks = layout_.blocks = std::move(found.blocks);
+  const Position last = layout_.last_row = found.last_row;
+  const Index rows = layout_.rows();
+  empty_rows_ = found.empty_rows;
 
   if (!options_.skip_last) {
     RecordReader footer(file_, layout_.separator, last);
@@ -117,6 +111,8 @@ std::vector<std::string> Table::describe() const {
   if (layout_.notation == Notation::comma) facts.emplace_back("decimal commas");
   if (!has_header_) facts.emplace_back("no header");
   if (titles_ > 0) facts.push_back(counted(titles_, "title row") + " skipped");
+  if (empty_rows_ > 0)
+    facts.push_back(counted(empty_rows_, "empty row") + " among the data skipped");
   return facts;
 }
 

@@ -5,18 +5,12 @@
 #include <vector>
 
 #include "input/input.hpp"
+#include "table/blocks.hpp"
 #include "table/options.hpp"
 #include "table/records.hpp"
 #include "table/sample.hpp"
 
 namespace covey::cli {
-
-/// A run of rows that one thread reads.
-struct Block {
-  Position start;
-  Index first_row = 0;
-  Index rows = 0;
-};
 
 /// How a table is cut into rows and cells.
 struct Layout {
@@ -48,6 +42,9 @@ class Table final : public Input {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
+  /// The header as it was written, where `column_names` are normalised.
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+
   /// Reads the rows once more.
   void for_each_row(const std::function<void(Index row, Cells cells)>& visit) const;
 
@@ -59,7 +56,9 @@ class Table final : public Input {
   TableOptions options_;
   Layout layout_;
   bool has_header_ = false;
+  std::vector<std::string> header_;
   Index titles_ = 0;
+  Index empty_rows_ = 0;
   std::vector<SampleRow> first_rows_;
 };
 
