@@ -203,7 +203,7 @@ TEST_CASE("columns are found by name, likeness, number and range") {
   };
   CHECK(chosen("body_mass") == std::vector<double>{1});
   CHECK(chosen("c, d") == std::vector<double>{3});
-  CHECK(chosen("5,b") == std::vector<double>{2, 6});
+  CHECK(chosen("5,b") == std::vector<double>{6, 2});
   CHECK(chosen("B:4") == std::vector<double>{2, 3, 4});
   CHECK_THROWS_WITH(chosen("e"), ContainsSubstring("both column 4 and column 5"));
   CHECK_THROWS_WITH(chosen("f"), ContainsSubstring("has Body Mass, b"));

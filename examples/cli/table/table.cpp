@@ -65,7 +65,7 @@ Table::Table(const std::string& path, TableOptions options)
   if (heading.header) {
     const SampleRow& header = sample.rows[*heading.header];
     for (const SampleCell& cell : header.cells) {
-      header_.push_back(cell.text);
+      std::erase_if(header_.emplace_back(cell.text), [](unsigned char c) { return c < ' '; });
       layout_.names.push_back(is_blank(cell.text) ? "" : normalized(cell.text).value_or(""));
     }
     layout_.least_cells = header.used_width();

@@ -42,7 +42,7 @@ class Table final : public Input {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
-  /// The header as it was written, where `column_names` are normalised.
+  /// The header as it was written, less control characters, where `column_names` are normalised.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
   /// Reads the rows once more.

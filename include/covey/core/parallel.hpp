@@ -37,7 +37,7 @@ inline int thread_count(int requested, [[maybe_unused]] double work) {
 /// Calls `body(task, worker)` for each task below `tasks`, in any order. `worker` is below
 /// `threads`, and no two calls with the same worker overlap. The first exception is rethrown here.
 [[gnu::noinline]] inline void parallel_for(Index tasks, [[maybe_unused]] int threads,
-                         FunctionRef<void(Index, int)> body) {
+                                           FunctionRef<void(Index, int)> body) {
 #ifdef _OPENMP
   if (threads > 1 && tasks > 1) {
     std::atomic<Index> next = 0;
@@ -86,7 +86,7 @@ struct Range {
 
 /// Cuts `count` items into blocks of `block_size`, and calls `body(block, worker)` for each.
 [[gnu::noinline]] inline void parallel_blocks(Index count, Index block_size, int threads,
-                            FunctionRef<void(Range, int)> body) {
+                                              FunctionRef<void(Range, int)> body) {
   // A task is a run of blocks, so that a thread streams through memory and seldom meets the others.
   const Index run = block_size * std::max<Index>(1, count / block_size / (Index{32} * threads));
   parallel_for(divide_up(count, run), threads, [&](Index task, int worker) {

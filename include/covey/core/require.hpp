@@ -25,7 +25,8 @@ class MessagePart {
   void (*write_)(std::ostream&, const void*);
 };
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_with(std::initializer_list<MessagePart> parts) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_with(
+    std::initializer_list<MessagePart> parts) {
   std::ostringstream message;
   message.imbue(std::locale::classic());
   message << "covey: ";
