@@ -30,7 +30,7 @@ void time_call(benchmark::State& state, const Call& call, const Score& score) {
   for ([[maybe_unused]] auto repeat : state) benchmark::DoNotOptimize(call());
 }
 
-constexpr auto clusters = [](const auto& result) { return result.clusters; };
+constexpr auto cluster_count = [](const auto& result) { return result.clusters; };
 
 double total_core_distance(const ClusterOrdering& ordering) {
   double total = 0;
@@ -47,7 +47,7 @@ double tree_weight(const DensityHierarchy& hierarchy) {
 void time_dbscan(benchmark::State& state, const Workload& workload) {
   const Input input = read_input(workload);
   const auto call = [&] { return dbscan(input.points, {input.eps, input.min_points}); };
-  time_call(state, call, clusters);
+  time_call(state, call, cluster_count);
 }
 
 template <bool Limited>
@@ -66,7 +66,7 @@ void time_hdbscan(benchmark::State& state, const Workload& workload) {
   if constexpr (TreeAlone) {
     time_call(state, call, tree_weight);
   } else {
-    time_call(state, call, clusters);
+    time_call(state, call, cluster_count);
   }
 }
 
