@@ -59,6 +59,11 @@ class ShardedKMeans {
     static_cast<void>(KMeans<T, Backend>(options_, backend_));
     detail::require(options_.sample_size == 0, "sample_size is ", options_.sample_size,
                     ", but a sharded fit takes no sample");
+    detail::require(!options_.refine, "refine is true, but a sharded fit does not refine");
+    detail::require(options_.metric == Metric::euclidean(), "metric is ", name(options_.metric),
+                    ", but a sharded fit is Euclidean");
+    detail::require(!detail::has_size_limits(options_), "min_size is ", options_.min_size,
+                    " and max_size is ", options_.max_size, ", but a sharded fit takes no limits");
     detail::check(sharding_);
   }
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "covey/core/buffer.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/core/parallel.hpp"
 #include "covey/core/rounded.hpp"
 #include "covey/data/dataset.hpp"
-#include "covey/density/metric.hpp"
 
 namespace covey::detail {
 
@@ -24,6 +24,8 @@ Dataset<T> density_dataset(const char* name, Points<T> points, std::span<const T
 /// Refuses rows between which the metric is not defined.
 template <Scalar T>
 void check_domain(const char* name, const Dataset<T>& data, Metric metric) {
+  require(metric != Metric::manhattan(),
+          "metric is manhattan, which the density methods do not have");
   if (metric.kind() == Metric::Kind::cosine) {
     for (Index row = 0; row < data.rows(); ++row) {
       const T* values = data.row(row);

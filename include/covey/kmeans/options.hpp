@@ -7,6 +7,7 @@
 
 #include "covey/backend/algorithm.hpp"
 #include "covey/core/index.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/core/parallel.hpp"
 #include "covey/core/require.hpp"
 
@@ -60,9 +61,29 @@ struct KMeansOptions {
   /// If positive and below the number of rows: train on a copy of so many, drawn in proportion to
   /// their weights, and then label all. The centroids are then the means of the sample alone.
   Index sample_size = 0;
+  /// Whether to search on from the fit's local optimum. The SSE never rises.
+  bool refine = false;
+  /// Euclidean for k-means, cosine for spherical k-means, or Manhattan for k-medians.
+  Metric metric = {};
+  /// The fewest rows that a cluster may have; 0 for no limit.
+  Index min_size = 0;
+  /// The most rows that a cluster may have; 0 for no limit.
+  Index max_size = 0;
 };
 
 namespace detail {
+
+inline bool has_size_limits(const KMeansOptions& options) {
+  return options.min_size != 0 || options.max_size != 0;
+}
+
+/// Refuses the options that do not go together.
+inline void check_combination(const KMeansOptions& options) {
+  require(options.metric == Metric::euclidean(), "metric is ", name(options.metric),
+          ", which k-means does not have");
+  require(!options.refine, "refine is true, which k-means does not have");
+  require(!has_size_limits(options), "min_size or max_size is set, which k-means does not have");
+}
 
 inline void check(const KMeansOptions& options) {
   constexpr Index most_clusters = std::numeric_limits<Label>::max() - 64;
@@ -81,6 +102,7 @@ inline void check(const KMeansOptions& options) {
           options.sample_size, "; it must be 0 for all rows, or at least clusters, ",
           options.clusters);
   check_threads(options.threads);
+  check_combination(options);
 }
 
 }  // namespace detail
