@@ -62,6 +62,16 @@ struct BackendTraits {
       return simd::kernels_for();
     }
   }
+
+  /// The back end of one shard, where this process runs `shards_here` of them. By default a copy.
+  static B for_shard(const B& backend, [[maybe_unused]] int rank,
+                     [[maybe_unused]] int shards_here) {
+    if constexpr (requires { backend.for_shard(rank, shards_here); }) {
+      return backend.for_shard(rank, shards_here);
+    } else {
+      return backend;
+    }
+  }
 };
 
 }  // namespace covey

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "covey/core/prefetch.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/data/sum_grid.hpp"
+#include "covey/data/sum_keeper.hpp"
 
 namespace covey::detail {
 
@@ -36,8 +38,23 @@ class ClusterSums {
     has_tables_ = table_bytes <= std::max(input_bytes / 4, 0x1p20);
   }
 
+  [[nodiscard]] const SumGrid& grid() const { return grid_; }
+
+  /// Leaves the sums to `keeper`, which has already made the moves that `report` passes to `move`.
+  /// After any other move they are taken from the members again.
+  void entrust(std::shared_ptr<SumKeeper> keeper, FunctionRef<void()> report) {
+    has_tables_ = false;
+    report();
+    keeper_ = std::move(keeper);
+    is_kept_ = true;
+  }
+
+  /// Null unless a keeper's sums are up to date.
+  [[nodiscard]] SumKeeper* keeper() const { return is_kept_ ? keeper_.get() : nullptr; }
+
   /// Safe to call from all workers at once.
   void move(std::span<const simd::Move> moves, int worker) {
+    if (keeper_) std::atomic_ref(is_kept_).store(false, std::memory_order_relaxed);
     for (const simd::Move& move : moves) {
       if (move.from != noise) mark_changed(move.from);
       mark_changed(move.to);
@@ -63,15 +80,34 @@ class ClusterSums {
   /// negative ones are in no cluster.
   void visit_changed(std::span<const Label> labels,
                      FunctionRef<void(Index, double, const double*)> visit) {
+    if (is_kept_) return keeper_->visit_means(changed_, visit);
     const simd::SumGrid grid = grid_.view();
-    visit_changed_sums(labels, [&](Index cluster, const double* sums, double* mean) {
+    visit_own_sums(labels, [&](Index cluster, const double* sums, double* mean) {
       visit(cluster, data_.kernels().sums.mean(sums, grid, mean), mean);
     });
   }
 
-  /// Likewise calls `visit(cluster, sums, room for a mean)`.
+  /// Likewise calls `visit(cluster, sums, nullptr or room for a mean)`.
   template <class Visitor>
   void visit_changed_sums(std::span<const Label> labels, const Visitor& visit) {
+    if (!is_kept_) return visit_own_sums(labels, visit);
+    keeper_->visit_sums(changed_,
+                        [&](Index cluster, const double* sums) { visit(cluster, sums, nullptr); });
+  }
+
+  /// Whether the next visit takes in each cluster. Setting a flag asks for an unchanged one.
+  [[nodiscard]] std::span<char> changed() { return changed_; }
+
+ private:
+  static constexpr Index no_row = -1;
+
+  struct Worker {
+    Buffer<double> table;
+    Buffer<double> scratch;
+  };
+
+  template <class Visitor>
+  void visit_own_sums(std::span<const Label> labels, const Visitor& visit) {
     if (has_tables_) {
       table(0);
     } else {
@@ -92,17 +128,6 @@ class ClusterSums {
       }
     });
   }
-
-  /// Whether the next visit takes in each cluster. Setting a flag asks for an unchanged one.
-  [[nodiscard]] std::span<char> changed() { return changed_; }
-
- private:
-  static constexpr Index no_row = -1;
-
-  struct Worker {
-    Buffer<double> table;
-    Buffer<double> scratch;
-  };
 
   void mark_changed(Label cluster) {
     // Looking first keeps the cache line shared among the workers.
@@ -199,6 +224,8 @@ class ClusterSums {
   PerWorker<Worker> workers_;
   Buffer<Index> first_member_;
   Buffer<Index> next_member_;
+  std::shared_ptr<SumKeeper> keeper_;
+  bool is_kept_ = false;
 };
 
 }  // namespace covey::detail

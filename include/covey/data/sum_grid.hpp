@@ -52,9 +52,9 @@ class SumGrid {
 
     const auto rows = static_cast<std::uint64_t>(extent.rows);
     const int width = 51 - static_cast<int>(std::bit_width(rows));
-    const int low = std::max(values.low + weights.low, lowest_bit);
+    low_ = std::max(values.low + weights.low, lowest_bit);
     int quantum = std::max(values.high, unit + 1) + weights.high - width;
-    for (; quantum > low; quantum -= width) splitters_.push_back(std::ldexp(1.5, quantum + 52));
+    for (; quantum > low_; quantum -= width) splitters_.push_back(std::ldexp(1.5, quantum + 52));
   }
 
   /// The doubles that hold one cluster's sums.
@@ -64,6 +64,14 @@ class SumGrid {
     // The last bin takes what is left, and needs no splitter.
     return {splitters_.data(), static_cast<Index>(splitters_.size()) + 1, dims_,
             round_up(dims_ + 1, 8), unit_};
+  }
+
+  /// For each bin, a power of two of which its sums are whole multiples, below 2^53.
+  [[nodiscard]] std::vector<double> quanta() const {
+    std::vector<double> quanta = splitters_;
+    for (double& quantum : quanta) quantum /= 0x1.8p52;
+    quanta.push_back(std::ldexp(1.0, low_));
+    return quanta;
   }
 
  private:
@@ -82,6 +90,7 @@ class SumGrid {
   std::vector<double> splitters_;
   Index dims_;
   double unit_;
+  int low_;  // all terms are multiples of 2^low_
 };
 
 }  // namespace covey::detail
