@@ -52,6 +52,16 @@ class ExactSum {
     return std::ldexp(static_cast<double>(leading), 32 * (top - 1) - shift - 1074);
   }
 
+  /// Negative, zero or positive as `a` is less than, equal to or greater than `b`.
+  friend int compare(ExactSum a, ExactSum b) {
+    a.carry();
+    b.carry();
+    int top = digit_count - 1;
+    while (top > 0 && a.digits_[top] == b.digits_[top]) --top;
+    if (a.digits_[top] == b.digits_[top]) return 0;
+    return a.digits_[top] < b.digits_[top] ? -1 : 1;
+  }
+
  private:
   static constexpr int digit_count = 68;
   static constexpr std::uint64_t digit_mask = 0xffffffffU;
