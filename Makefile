@@ -7,6 +7,7 @@
 #   make bench-large [ROWS=regex]  the same for mini-batch and for streamed points
 #   make bench-program             time the program's table reader beside pandas
 #   make bench-bindings            time calls from C and Fortran beside those from C++
+#   make gpu                       build, check and time the GPU back ends; needs no network
 #   make install [PREFIX=folder]   install the headers, the CMake package and the covey program;
 #                                  BINDINGS=c or BINDINGS=fortran adds those libraries
 #   make package                   pack the headers into build/install/covey-VERSION.tar.gz
@@ -17,7 +18,7 @@ program_packages := libcli11-dev nlohmann-json3-dev libutf8proc-dev
 build = cmake --preset $(1) $(2) --log-level=WARNING --no-warn-unused-cli && cmake --build --preset $(1)
 wanted = $(if $(filter $(1),$(BINDINGS)),ON,OFF)
 
-.PHONY: demo test bench bench-large bench-tools bench-program bench-bindings papers install package clean
+.PHONY: demo test bench bench-large bench-tools bench-program bench-bindings gpu papers install package clean
 
 demo:
 	@$(require) libutf8proc-dev
@@ -25,7 +26,8 @@ demo:
 	build/demo/examples/covey_demo build/demo/clusters.svg
 
 test:
-	@$(require) $(program_packages) gfortran libstb-dev catch2 zlib1g-dev git libopenmpi-dev openmpi-bin
+	@$(require) $(program_packages) gfortran libstb-dev catch2 zlib1g-dev git libopenmpi-dev openmpi-bin \
+	  ocl-icd-opencl-dev pocl-opencl-icd
 	$(call build,test)
 	ctest --preset test
 
@@ -56,6 +58,9 @@ bench-bindings:
 	@$(require) gfortran libbenchmark-dev libnanoflann-dev
 	$(call build,bench,-DCOVEY_BUILD_FORTRAN=ON) --target covey_bindings_bench
 	build/bench/bench/covey_bindings_bench
+
+gpu:
+	bench/gpu/run.sh
 
 install:
 	$(if $(filter-out c fortran,$(BINDINGS)),$(error BINDINGS is $(BINDINGS); it must be c or fortran))

@@ -97,4 +97,5 @@ if(COVEY_BUILD_EXAMPLES)
 endif()
 
 include(sharding/targets.cmake)
+include(gpu/targets.cmake OPTIONAL)
 include(header_check.cmake)

@@ -2,9 +2,14 @@
 # every header. A missing include fails the first step, and a missing `inline` the second.
 set(include_folder ${PROJECT_SOURCE_DIR}/include)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_folder} ${include_folder}/*.hpp)
-if(NOT TARGET covey::mpi)
-  list(REMOVE_ITEM headers covey/mpi.hpp)
-endif()
+set(libraries)
+foreach(part IN ITEMS mpi opencl cuda)
+  if(TARGET covey::${part})
+    list(APPEND libraries covey::${part})
+  else()
+    list(FILTER headers EXCLUDE REGEX /${part})
+  endif()
+endforeach()
 
 set(sources)
 set(every_include)
@@ -19,4 +24,4 @@ covey_add_program(header_check EXCLUDE_FROM_ALL
   ${CMAKE_CURRENT_BINARY_DIR}/every_header.cpp ${sources})
 set_target_properties(header_check PROPERTIES UNITY_BUILD OFF)
 target_compile_options(header_check PRIVATE -O0)
-target_link_libraries(header_check PRIVATE $<TARGET_NAME_IF_EXISTS:covey::mpi>)
+target_link_libraries(header_check PRIVATE ${libraries})
