@@ -3,9 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
-#error "covey's exact sums and checks for NaN need IEEE arithmetic: compile without -ffast-math"
-#endif
+#include "covey/core/arithmetic.hpp"
 
 namespace covey {
 

@@ -9,6 +9,7 @@
 #include <omp.h>
 #endif
 
+#include "covey/core/arithmetic.hpp"
 #include "covey/core/function_ref.hpp"
 #include "covey/core/index.hpp"
 #include "covey/core/require.hpp"
@@ -45,6 +46,7 @@ inline int thread_count(int requested, [[maybe_unused]] double work) {
     std::exception_ptr failure;
 #pragma omp parallel num_threads(threads) default(none) shared(tasks, body, next, failed, failure)
     try {
+      const DefaultArithmetic arithmetic;  // each thread has a mode of its own
       const int worker = omp_get_thread_num();
       for (Index task = next++; task < tasks; task = next++) body(task, worker);
     } catch (...) {
