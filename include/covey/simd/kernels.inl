@@ -26,5 +26,5 @@ inline constexpr Kernels kernels = {
               score_trials},
     .lists = {nearest, keep_near, keep_undominated, measure_points, score_trial, choose_sides,
               split, interval},
-    .trees = {leaves_near, guess_nearest, nearest_points},
+    .trees = {leaves_near, leaves_won, guess_nearest, nearest_points},
 };

@@ -38,6 +38,68 @@ inline Index leaves_near(const WideNodes& shared_tree, const float* point, float
   return found;
 }
 
+/// Two vectors at once, since whether a leaf needs the second cannot be predicted.
+struct VectorPair {
+  std::int32_t firsts[2];
+  Floats squares[2];
+};
+
+COVEY_INLINE VectorPair measure_pair(const Columns& points, LeafRange leaf, std::int32_t done,
+                                     const float* point) {
+  VectorPair pair = {{leaf.first + done, leaf.first + min<std::int32_t>(done + lanes, leaf.count)},
+                     {}};
+  for (Index col = 0; col < points.dims; ++col) {
+    COVEY_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const Floats difference = column(points, col, pair.firsts[half]) - point[col];
+      pair.squares[half] += difference * difference;
+    }
+  }
+  COVEY_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    pair.squares[half] = counting_from(pair.firsts[half]) < leaf.first + leaf.count
+                             ? pair.squares[half]
+                             : broadcast<Floats>(infinity);
+  }
+  return pair;
+}
+
+COVEY_INLINE void fetch_leaf(const Columns& points, LeafRange leaf, const float* nearest) {
+  for (Index col = -1; col < points.dims; ++col) {
+    const float* values = (col < 0 ? nearest : points.values + col * points.stride) + leaf.first;
+    __builtin_prefetch(values);
+    __builtin_prefetch(values + leaf.count / 2);
+    __builtin_prefetch(values + leaf.count);
+  }
+}
+
+inline Index leaves_won(const WideNodes& shared_tree, const float* point, const float* nearest,
+                        std::int32_t* leaves, Index count) {
+  const WideNodes tree = shared_tree;
+  // `rival_limit` is at most this linear function of the distance.
+  const float offset = rival_limit(tree.margin, 0, size_of(point, tree.points.dims));
+  const float slope = rival_limit({tree.margin.relative, 0, 0}, 1, 0);
+  Index kept = 0;
+  constexpr Index ahead = 4;
+  for (Index i = -ahead; i < count; ++i) {
+    if (i + ahead < count) fetch_leaf(tree.points, tree.leaves[leaves[i + ahead]], nearest);
+    if (i < 0) continue;
+    const LeafRange leaf = tree.leaves[leaves[i]];
+    unsigned won = 0;
+    for (std::int32_t done = 0; done < leaf.count; done += 2 * lanes) {
+      const VectorPair pair = measure_pair(tree.points, leaf, done, point);
+      COVEY_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        const auto limits = load<Floats>(nearest + pair.firsts[half]) * slope + offset;
+        won |= at_most(pair.squares[half], limits);
+      }
+    }
+    leaves[kept] = leaves[i];
+    kept += won != 0 ? 1 : 0;
+  }
+  return kept;
+}
+
 COVEY_INLINE Index nearest_branch(const WideNodes& tree, Index node, const float* point) {
   auto least = broadcast<Ints>(std::numeric_limits<std::int32_t>::max());
   for (Index place = 0; place < branch_count; place += lanes) {
@@ -156,26 +218,13 @@ COVEY_INLINE Index measure_leaves(const WideNodes& tree, const Queries& queries,
     const float* point = queries.points + query * tree.points.dims;
     measured += leaf.count;
     NearestTwo two = found[query];
-    // Two vectors at once, since whether a leaf needs the second cannot be predicted.
     for (std::int32_t done = 0; done < leaf.count; done += 2 * lanes) {
-      const std::int32_t firsts[] = {leaf.first + done,
-                                     leaf.first + min<std::int32_t>(done + lanes, leaf.count)};
-      Floats squares[2] = {};
-      for (Index col = 0; col < tree.points.dims; ++col) {
-        COVEY_UNROLL
-        for (int half = 0; half < 2; ++half) {
-          const Floats difference = column(tree.points, col, firsts[half]) - point[col];
-          squares[half] += difference * difference;
-        }
-      }
+      const VectorPair pair = measure_pair(tree.points, leaf, done, point);
       COVEY_UNROLL
       for (int half = 0; half < 2; ++half) {
-        const auto ids = load<Ints>(tree.points.ids + firsts[half]);
-        Floats rivals = counting_from(firsts[half]) < leaf.first + leaf.count
-                            ? squares[half]
-                            : broadcast<Floats>(infinity);
-        rivals = ids != queries.labels[query] ? rivals : broadcast<Floats>(infinity);
-        offer(two, rivals, ids);
+        const auto ids = load<Ints>(tree.points.ids + pair.firsts[half]);
+        offer(two, ids != queries.labels[query] ? pair.squares[half] : broadcast<Floats>(infinity),
+              ids);
       }
     }
     found[query] = two;

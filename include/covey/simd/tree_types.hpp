@@ -62,6 +62,11 @@ struct TreeKernels {
   Index (*leaves_near)(const WideNodes& tree, const float* point, float limit, const float* reaches,
                        LeafRoom room);
 
+  /// Keeps those of the listed leaves that hold a point which `point` may be nearer to than its
+  /// entry in `nearest`, a squared distance by position.
+  Index (*leaves_won)(const WideNodes& tree, const float* point, const float* nearest,
+                      std::int32_t* leaves, Index count);
+
   /// For each of some points, stored row by row, the least that is measured in the leaf to which
   /// the nearest boxes lead, and in those of the points just before it.
   void (*guess_nearest)(const WideNodes& tree, const float* points, Index count, float* known);

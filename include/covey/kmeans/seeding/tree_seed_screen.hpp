@@ -15,6 +15,30 @@
 
 namespace covey::detail {
 
+/// What was found when a row was last a trial. As centres are added, its gain only falls, and the
+/// points that it would win only get fewer. It fills one cache line.
+class TrialMemory {
+ public:
+  void set(GainBounds gain, std::span<const WideTree::Branch> leaves) {
+    most_gain_ = gain.high;
+    count_ = leaves.size() <= std::size(leaves_) ? static_cast<std::int32_t>(leaves.size()) : 0;
+    std::copy_n(leaves.begin(), count_, leaves_);
+  }
+
+  [[nodiscard]] double most_gain() const { return most_gain_; }
+
+  /// Writes the leaves in which it may win a point, and counts them. Gives 0 if they are not known.
+  Index copy_leaves(WideTree::Branch* to) const {
+    std::copy_n(leaves_, count_, to);
+    return count_;
+  }
+
+ private:
+  double most_gain_ = std::numeric_limits<double>::infinity();
+  std::int32_t count_ = 0;
+  WideTree::Branch leaves_[13] = {};
+};
+
 /// The seed screen for few dimensions. Each branch of the tree knows how far its points are from
 /// their centres at most, so a trial visits only the leaves around it.
 template <Scalar T>
@@ -25,7 +49,9 @@ class TreeSeedScreen final : public SeedScreen {
         frame_(problem.frame()),
         tree_(problem.tree(), data_.kernels(), data_.threads()),
         nodes_(tree_.nodes()),
-        nearest_(data_.rows()),
+        has_small_leaves_(problem.tree().leaf_size() <= 32),
+        memories_(repeats_trials(problem, trial_count) ? data_.rows() : 0, {}),
+        nearest_(data_.rows() + 16, 0),
         weights_(std::ssize(data_.weights())),
         reaches_(tree_.branch_limit(), -1),
         trial_points_(trial_count * data_.cols()),
@@ -37,13 +63,27 @@ class TreeSeedScreen final : public SeedScreen {
   }
 
   void score(std::span<const Index> trials, std::span<GainBounds> gains) override {
-    const int threads = thread_count(data_.threads(), recent_work_);
-    std::atomic<Index> leaves = 0;
-    parallel_for(std::ssize(trials), threads, [&](Index trial, int worker) {
-      frame_.map_point(data_.read(trials[trial]).data, point_of(trial));
-      leaves += score_trial(trial, gains[trial], rooms_[worker].for_leaves_of(tree_));
-    });
-    recent_work_ = static_cast<double>(leaves * 64 * (data_.cols() + 8));
+    Index waiting[most_trials];
+    Index count = 0;
+    for (Index trial = 0; trial < std::ssize(trials); ++trial) {
+      gains[trial] = {
+          0, (memories_.size() > 0 ? memories_[trials[trial]] : TrialMemory()).most_gain()};
+      waiting[count++] = trial;
+    }
+    // The most promising go first, since their gains rule out the others unseen.
+    for (double sure_gain = 0; count > 0;) {
+      double highest = 0;
+      for (const Index trial : std::span(waiting, count)) {
+        highest = std::max(highest, gains[trial].high);
+      }
+      if (highest < sure_gain) break;
+      const Index* next = std::partition(waiting, waiting + count,
+                                         [&](Index trial) { return gains[trial].high < highest; });
+      const std::span<const Index> round(next, waiting + count);
+      score_together(round, trials, gains);
+      for (const Index trial : round) sure_gain = std::max(sure_gain, gains[trial].low);
+      count -= std::ssize(round);
+    }
   }
 
   void visit_closer(Index trial, CloserRows visit) override { visit_leaves(trial, visit, false); }
@@ -70,13 +110,43 @@ class TreeSeedScreen final : public SeedScreen {
   /// The leaves with a point that the trial may be closer to.
   std::vector<Branch>& leaves_of(Index trial) { return leaves_[static_cast<int>(trial)]; }
 
+  static bool repeats_trials(const Problem<T>& problem, Index trial_count) {
+    return can_bound_gains(problem.data()) &&
+           2 * problem.clusters() * trial_count > problem.data().rows();
+  }
+
+  void score_together(std::span<const Index> round, std::span<const Index> trials,
+                      std::span<GainBounds> gains) {
+    const Index work = std::ssize(round) * recent_leaves_ * 64 * (data_.cols() + 8);
+    const int threads = thread_count(data_.threads(), static_cast<double>(work));
+    std::atomic<Index> leaves = 0;
+    parallel_for(std::ssize(round), threads, [&](Index task, int worker) {
+      const Index trial = round[task];
+      leaves +=
+          score_trial(trial, trials[trial], gains[trial], rooms_[worker].for_leaves_of(tree_));
+    });
+    recent_leaves_ = leaves / std::ssize(round);
+    if (memories_.size() == 0) return;
+    for (const Index trial : round) memories_[trials[trial]].set(gains[trial], leaves_of(trial));
+  }
+
   /// Returns how many leaves it looked at.
-  Index score_trial(Index trial, GainBounds& gain, simd::LeafRoom room) {
-    const Index count = data_.kernels().trees.leaves_near(
-        nodes_, point_of(trial), std::numeric_limits<float>::max(), reaches_.data(), room);
+  Index score_trial(Index trial, Index row, GainBounds& gain, simd::LeafRoom room) {
+    const simd::TreeKernels& kernels = data_.kernels().trees;
+    float* point = point_of(trial);
+    frame_.map_point(data_.read(row).data, point);
+    Index count = memories_.size() > 0 ? memories_[row].copy_leaves(room.leaves) : 0;
+    if (count == 0) {
+      count = kernels.leaves_near(nodes_, point, std::numeric_limits<float>::max(), reaches_.data(),
+                                  room);
+    }
+    // Among many centres, a trial wins nothing in most of the leaves around it.
+    const Index won = has_small_leaves_
+                          ? kernels.leaves_won(nodes_, point, nearest_.data(), room.leaves, count)
+                          : count;
     leaves_of(trial).clear();
     GainBounds sum;
-    for (const Branch leaf : std::span(room.leaves, count)) {
+    for (const Branch leaf : std::span(room.leaves, won)) {
       simd::Interval found{};
       Positions closer;
       if (score_leaf(leaf, trial, found, closer) == 0) continue;
@@ -130,9 +200,11 @@ class TreeSeedScreen final : public SeedScreen {
   const Frame<T>& frame_;
   WideTree tree_;
   simd::WideNodes nodes_;
+  bool has_small_leaves_;
   bool has_centre_ = false;
-  double recent_work_ = std::numeric_limits<double>::max();
-  Buffer<float> nearest_;  // by position; squared and in the frame
+  Index recent_leaves_ = data_.rows();  // that a trial looked at
+  Buffer<TrialMemory> memories_;        // by row, if rows are trials again and again
+  Buffer<float> nearest_;               // by position; squared and in the frame
   Buffer<float> weights_;
   Buffer<float> reaches_;  // a trial measured further than this from a branch gains nothing in it
   Buffer<float> trial_points_;
