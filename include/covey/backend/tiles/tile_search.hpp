@@ -202,12 +202,17 @@ class TileSearch {
 template <Scalar T>
 void write_labels(const typename TileSearch<T>::Task& task, std::span<const std::int32_t> rows,
                   Partition<T>& partition) {
+  const Label* before = &partition.labels()[task.range.first];
+  const std::int32_t* slots = task.bounds.slots;
+  std::int32_t moved[max_block_rows];
+  std::size_t count = 0;
+  for (const std::int32_t row : rows) {  // which rows move cannot be predicted, so no branch asks
+    moved[count] = row;
+    count += task.tiles.label(slots[row]) != before[row] ? 1 : 0;
+  }
   partition.write(task.worker, [&](auto& writer) {
-    const Label* before = &partition.labels()[task.range.first];
-    const std::int32_t* slots = task.bounds.slots;
-    for (const std::int32_t row : rows) {
-      const Label label = task.tiles.label(slots[row]);
-      if (label != before[row]) writer.set(task.range.first + row, label);
+    for (const std::int32_t row : std::span(moved, count)) {
+      writer.set(task.range.first + row, task.tiles.label(slots[row]));
     }
   });
 }
