@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <numeric>
+#include <cmath>
+#include <limits>
 #include <span>
 
 #include "covey/backend/concept.hpp"
@@ -11,12 +12,16 @@
 
 namespace covey::detail {
 
-/// Bounds for a handful of centroids (Hamerly, 2010): one upper and one lower for each row. A pass
-/// then costs no more than reading the open rows, so they are read where they lie.
+/// Bounds for a handful of centroids. A pass then costs no more than reading the open rows, so they
+/// are read where they lie.
+///
+/// A row keeps its lead: by how much its squared distance to any rival exceeds that to its own
+/// centroid. Centroids mostly move along the line between them, and what that does to a lead is
+/// known exactly. The triangle inequality would count all of it as a loss.
 template <Scalar T>
 class FewStep {
  public:
-  static constexpr Index most_clusters = 4;
+  static constexpr Index most_clusters = simd::most_few_clusters;
 
   explicit FewStep(const Problem<T>& problem)
       : data_(problem.data()),
@@ -25,24 +30,29 @@ class FewStep {
         scaled_(problem.clusters() * stride_, 0),
         labels_(data_.rows()),
         upper_(data_.rows()),
-        lower_(data_.rows()) {}
+        leads_(data_.rows()) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     const bool has_bounds = !partition.is_blank() && previous_.size() > 0;
-    const simd::FewCentroids<T> few = prepare(centroids, has_bounds);
+    if (has_bounds) measure_moves(centroids);
+    const simd::FewCentroids<T> few = prepare(centroids);
+    const simd::RowKernels<T>& kernels = data_.row_kernels();
     std::atomic<Index> measured = 0;
     parallel_blocks(data_.rows(), block_rows, data_.threads(), [&](Range range, int worker) {
+      const simd::Leads leads = {&labels_[range.first], &upper_[range.first], &leads_[range.first]};
+      if (!has_bounds) forget(leads, range.size());
       std::int32_t rows[block_rows + 16];
-      const std::span open(rows, list_open(range, has_bounds, rows));
-      if (open.empty()) return;
-      data_.row_kernels().nearest_of_few(data_.block(range), {rows, std::ssize(open)}, few,
-                                         bounds_of(range));
-      measured += std::ssize(open);
+      const Index open = data_.kernels().tiles.follow_leads(range.size(), moves_, leads, rows);
+      if (open == 0) return;
+      measured += open;
+      std::int32_t news[block_rows + 16];
+      const Index count =
+          kernels.nearest_of_few(data_.block(range), {rows, open}, few, leads, news);
       partition.write(worker, [&](auto& writer) {
-        for (const std::int32_t place : open) {
+        for (const std::int32_t place : std::span(news, count)) {
           const Index row = range.first + place;
-          if (lower_[row] <= upper_[row]) break_tie(row, centroids);
-          if (labels_[row] != partition.labels()[row]) writer.set(row, labels_[row]);
+          if (leads_[row] <= 0) break_tie(row, centroids);
+          writer.set(row, labels_[row]);
         }
       });
     });
@@ -52,42 +62,75 @@ class FewStep {
  private:
   /// Whole vectors, and few enough for the rows that move to be still in cache.
   static constexpr Index block_rows = 512;
+  static constexpr float unknown = std::numeric_limits<float>::infinity();
 
-  simd::FewCentroids<T> prepare(const Matrix<T>& centroids, bool has_bounds) {
+  static void forget(simd::Leads leads, Index count) {
+    std::fill_n(leads.labels, count, noise);
+    std::fill_n(leads.upper, count, unknown);
+    std::fill_n(leads.least, count, 0.0F);
+  }
+
+  simd::FewCentroids<T> prepare(const Matrix<T>& centroids) {
     const T scale = frame_.map().scale;
     for (Index label = 0; label < centroids.rows(); ++label) {
       for (Index col = 0; col < data_.cols(); ++col) {
         scaled_[label * stride_ + col] = centroids(label, col) * scale;
       }
-      if (!has_bounds) continue;
-      drifts_[label] =
-          frame_.length_above(data_.distance(&previous_(label, 0), &centroids(label, 0)));
     }
     previous_ = centroids;
     return {scaled_.data(), centroids.rows(), stride_, scale, list_margin(data_.cols())};
   }
 
-  simd::Leaders bounds_of(Range range) {
-    return {&labels_[range.first], &upper_[range.first], &lower_[range.first]};
+  void measure_moves(const Matrix<T>& centroids) {
+    moves_.count = centroids.rows();
+    for (Index own = 0; own < centroids.rows(); ++own) {
+      const T* before = &previous_(own, 0);
+      moves_.drifts[own] = frame_.length_above(data_.distance(before, &centroids(own, 0)));
+      for (Index rival = 0; rival < centroids.rows(); ++rival) {
+        if (rival == own) continue;
+        moves_.changes[own][rival] =
+            lead_change(before, &previous_(rival, 0), &centroids(own, 0), &centroids(rival, 0));
+      }
+    }
   }
 
-  Index list_open(Range range, bool has_bounds, std::int32_t* rows) {
-    if (!has_bounds) {
-      std::iota(rows, rows + range.size(), 0);
-      return range.size();
+  /// With c the own centroid and w the line from the rival to it, the lead of x is
+  /// f(x) = 2 (x - c).w + |w|^2. If the new line is a w + v, for any a >= 0, the new lead is
+  /// g(x) = a (f(x) - |w|^2) + g(c) + 2 (x - c).v. Each term gives way by `rounding`.
+  simd::LeadChange lead_change(const T* own, const T* rival, const T* new_own,
+                               const T* new_rival) const {
+    constexpr double rounding = 0x1p-20;
+    const double scale = frame_.map().scale;
+    const auto line = [&](const T* to, const T* from, Index col) {
+      return (static_cast<double>(to[col]) - from[col]) * scale;
+    };
+    double squared = 0;
+    double product = 0;
+    for (Index col = 0; col < data_.cols(); ++col) {
+      squared += line(own, rival, col) * line(own, rival, col);
+      product += line(own, rival, col) * line(new_own, new_rival, col);
     }
-    const simd::LowerBounds lower = {&lower_[range.first], 1, 0};
-    const float furthest = *std::max_element(drifts_.begin(), drifts_.end());
-    const simd::TileKernels& kernels = data_.kernels().tiles;
-    kernels.loosen(range.size(), drifts_.data(), &furthest, bounds_of(range), lower);
-    return kernels.open_rows(range.size(), &upper_[range.first], lower, rows);
+    const double along = squared > 0 ? std::clamp(product / squared, 0.0, 4.0) : 0;
+    double across = 0;
+    double gain = 0;
+    double loss = along * squared;
+    for (Index col = 0; col < data_.cols(); ++col) {
+      const double rest = line(new_own, new_rival, col) - along * line(own, rival, col);
+      across += rest * rest;
+      gain += line(own, new_rival, col) * line(own, new_rival, col);
+      loss += line(own, new_own, col) * line(own, new_own, col);
+    }
+    const double turn = 2 * std::sqrt(across) * (1 + rounding) + rounding * std::sqrt(squared);
+    return {.factor = static_cast<float>(along * (1 - rounding)),
+            .offset = static_cast<float>(gain * (1 - rounding) - loss * (1 + rounding)),
+            .turn = static_cast<float>(turn) + simd::smallest_length};
   }
 
   void break_tie(Index row, const Matrix<T>& centroids) {
     constexpr std::array<Label, most_clusters> all = {0, 1, 2, 3};
     labels_[row] =
         data_.nearest_of(data_.row(row), centroids, std::span(all).first(centroids.rows()));
-    lower_[row] = 0;  // it may have left out another centroid than the winner
+    upper_[row] = unknown;  // the bounds may have been another centroid's
   }
 
   const Dataset<T>& data_;
@@ -95,10 +138,10 @@ class FewStep {
   Index stride_;
   Buffer<T> scaled_;
   Matrix<T> previous_;
-  std::array<float, most_clusters> drifts_{};
+  simd::FewMoves moves_{};
   Buffer<Label> labels_;
   Buffer<float> upper_;
-  Buffer<float> lower_;
+  Buffer<float> leads_;
 };
 
 }  // namespace covey::detail

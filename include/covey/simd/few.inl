@@ -24,7 +24,9 @@ COVEY_INLINE void add_squares(const T* row, const T* later, Index dims, FrameMap
 }
 
 template <class T>
-void nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leaders leaders) {
+Index nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leads leads,
+                     std::int32_t* news) {
+  Index listed = 0;
   const RowMargins margins = margins_for(centroids.margin, Floats{});
   const Index ahead = min(lanes, 2 * rows_ahead(rows));
   Floats squares[2][lanes] = {};
@@ -49,10 +51,17 @@ void nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leade
     }
     const Floats upper = upper_bound(as<Floats>(found.first), margins);
     const Floats runner_up = lower_bound(as<Floats>(found.second), margins);
+    // The margins have room for the rounding of this product.
+    const Floats lead = max(runner_up - upper, Floats{}) * (runner_up + upper);
     for (Index i = 0; i < batch.count; ++i) {
-      leaders.slots[batch.rows[i]] = found.ids[i];
-      leaders.upper[batch.rows[i]] = upper[i];
-      leaders.runner_up[batch.rows[i]] = runner_up[i];
+      const std::int32_t row = batch.rows[i];
+      news[listed] = row;
+      listed +=
+          static_cast<int>(leads.labels[row] != found.ids[i]) | static_cast<int>(lead[i] <= 0);
+      leads.labels[row] = found.ids[i];
+      leads.upper[row] = upper[i];
+      leads.least[row] = lead[i];
     }
   }
+  return listed;
 }

@@ -23,7 +23,7 @@ inline constexpr RowKernels<T> row_kernels = {
 inline constexpr Kernels kernels = {
     .sums = {fold, mean},
     .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
-              score_trials},
+              follow_leads, score_trials},
     .lists = {nearest, keep_near, keep_undominated, measure_points, score_trial, choose_sides,
               split, interval},
     .trees = {leaves_near, leaves_won, guess_nearest, nearest_points},

@@ -81,8 +81,9 @@ struct RowKernels {
   /// Scales each row to a norm of `norm` and rounds it to integers.
   void (*quantize)(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out);
 
-  /// Sets each listed row's leader, with all the centroids as one group.
-  void (*nearest_of_few)(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leaders leaders);
+  /// Sets each listed row's label and lead. Lists those whose label is new or whose lead is 0.
+  Index (*nearest_of_few)(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leads leads,
+                          std::int32_t* news);
 };
 
 struct SumKernels {

@@ -55,6 +55,29 @@ struct LowerBounds {
   Index stride;
 };
 
+/// For each row of a block, with few centroids.
+struct Leads {
+  Label* labels;
+  float* upper;  ///< on the distance to that centroid; infinite if nothing is known
+  float* least;  ///< by which the squared distance to any other exceeds the squared one to that
+};
+
+/// A lead becomes at least `factor * lead + offset - turn * upper`.
+struct LeadChange {
+  float factor;
+  float offset;
+  float turn;
+};
+
+inline constexpr Index most_few_clusters = 4;
+
+/// How few centroids have moved.
+struct FewMoves {
+  Index count;
+  float drifts[most_few_clusters];
+  LeadChange changes[most_few_clusters][most_few_clusters];  ///< by own centroid, then by rival
+};
+
 /// Bounds on how much each of 16 trial centres would lower a sum of squared distances.
 struct TrialGains {
   float low[tile_size];
@@ -90,6 +113,9 @@ struct TileKernels {
   /// Lists the rows for which a group is open, apart from those that it leads.
   Index (*rows_open_to)(Index count, const Tiles& group, Leaders leaders, const float* lower,
                         std::int32_t* rows);
+
+  /// Applies the moves to a block's leads, and lists the rows that are left with none.
+  Index (*follow_leads)(Index count, const FewMoves& moves, Leads leads, std::int32_t* rows);
 
   /// Scores one tile of trial centres against the listed rows, whose nearest centres are at the
   /// squared distances `nearest`. Sets in `closer` a bit for each trial that may be closer.
