@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "covey/backend/algorithm.hpp"
+#include "covey/backend/seed_meter.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/data/frame.hpp"
 #include "covey/data/quantized_blocks.hpp"
@@ -89,6 +92,10 @@ class Problem {
     return *quantized_;
   }
 
+  /// Null unless a step that was bound to this has offered to measure for k-means++.
+  [[nodiscard]] detail::SeedMeter* seed_meter() const { return seed_meter_.get(); }
+  void offer(std::shared_ptr<detail::SeedMeter> meter) { seed_meter_ = std::move(meter); }
+
  private:
   const Dataset<T>& data_;
   Index clusters_;
@@ -97,6 +104,7 @@ class Problem {
   detail::Frame<T> frame_;
   std::optional<detail::KdTree> tree_;
   std::optional<detail::QuantizedBlocks<T>> quantized_;
+  std::shared_ptr<detail::SeedMeter> seed_meter_;
 };
 
 }  // namespace covey

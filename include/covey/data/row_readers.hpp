@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "covey/core/parallel.hpp"
 #include "covey/core/points.hpp"
 #include "covey/core/prefetch.hpp"
+#include "covey/simd/row_types.hpp"
 #include "covey/simd/stream_kernels.hpp"
 
 namespace covey {
@@ -46,6 +48,19 @@ class RowReader {
 
   virtual void read(Range range, T* to) const = 0;
   virtual void gather(std::span<const Index> rows, T* to) const = 0;
+
+  // Rows on a device are slow to read, so their reader makes these two passes where they lie.
+
+  /// The magnitudes of all values, if it finds them itself.
+  [[nodiscard]] virtual std::optional<simd::Magnitudes> magnitudes() const { return std::nullopt; }
+
+  /// Whether it measures itself, and has called `visit(range, squared distances to the centroids)`
+  /// for all rows, in turn.
+  [[nodiscard]] virtual bool visit_label_distances(
+      const Labels& /*labels*/, const Matrix<T>& /*centroids*/,
+      FunctionRef<void(Range, double*)> /*visit*/) const {
+    return false;
+  }
 };
 
 /// Calls `read_row(row, to)` for each listed row, while the next few are on their way from memory.

@@ -9,6 +9,7 @@
 #include "covey/kmeans/options.hpp"
 #include "covey/kmeans/seeding/kmeans_plus_plus.hpp"
 #include "covey/kmeans/seeding/mass_tree.hpp"
+#include "covey/kmeans/seeding/metered_seeding.hpp"
 #include "covey/kmeans/seeding/tile_seed_screen.hpp"
 #include "covey/kmeans/seeding/tree_seed_screen.hpp"
 
@@ -53,6 +54,9 @@ std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random
   for (Index row = 0; row < data.rows(); ++row) masses.set(row, data.weight(row));
   masses.refresh_all();
   if (seeding == Seeding::random_rows) return draw_rows(masses, clusters, random);
+  if (SeedMeter* meter = problem.seed_meter()) {
+    return metered_seeding(*meter, data.weights(), clusters, masses, random);
+  }
   return KMeansPlusPlus<T>(problem, *seed_screen_for(problem), masses).choose(random);
 }
 
