@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "covey/backend/cpu.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/density/dbscan.hpp"
 #include "covey/density/extraction.hpp"
 #include "covey/density/hdbscan.hpp"
-#include "covey/density/metric.hpp"
 #include "covey/density/neighbor_graph.hpp"
 #include "covey/density/optics.hpp"
 #include "covey/density/options.hpp"

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "covey/core/index.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/core/require.hpp"
-#include "covey/density/metric.hpp"
 
 namespace covey {
 

@@ -7,7 +7,7 @@
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/index.hpp"
-#include "covey/density/metric.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/density/options.hpp"
 
 namespace covey {

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "covey/core/metric.hpp"
