@@ -36,6 +36,7 @@ Dataset<typename P::Scalar> checked_points(const P& points, int threads, const B
 template <PointSource P>
 DensityClustering dbscan(const P& points, const DbscanOptions& options,
                          std::span<const typename P::Scalar> weights = {}, const Cpu& cpu = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::check_radius("eps", options.eps);
   detail::check_min_points(options.min_points);
   return detail::in_euclidean_space(
@@ -47,6 +48,7 @@ DensityClustering dbscan(const P& points, const DbscanOptions& options,
 /// is that of each row's `min_points` nearest distinct rows and their ties.
 template <PointSource P>
 ClusterOrdering optics(const P& points, const OpticsOptions& options = {}, const Cpu& cpu = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::check_radius("max_eps", options.max_eps);
   detail::check_min_points(options.min_points);
   return detail::in_euclidean_space(
@@ -57,6 +59,7 @@ ClusterOrdering optics(const P& points, const OpticsOptions& options = {}, const
 /// HDBSCAN, on the exact spanning tree. The memory is that of `optics`.
 template <PointSource P>
 DensityHierarchy hdbscan(const P& points, HdbscanOptions options = {}, const Cpu& cpu = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::require(options.min_cluster_size >= 2, "min_cluster_size is ", options.min_cluster_size,
                   "; it must be 2 or more");
   const auto data = detail::checked_points(points, options.threads, cpu);
@@ -71,6 +74,7 @@ DensityHierarchy hdbscan(const P& points, HdbscanOptions options = {}, const Cpu
 template <PointSource P>
 std::vector<double> k_distance_curve(const P& points, const KDistanceOptions& options = {},
                                      const Cpu& cpu = {}) {
+  const detail::DefaultArithmetic arithmetic;
   const auto data = detail::checked_points(points, options.threads, cpu);
   detail::check_min_points(options.min_points, data.rows());
   std::vector<double> curve =
@@ -89,6 +93,7 @@ std::vector<double> k_distance_curve(const P& points, const KDistanceOptions& op
 template <PointSource P, class Backend = Cpu>
 NeighborGraph neighbor_graph(const P& points, const GraphOptions& options,
                              const Backend& backend = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::check_radius("eps", options.eps);
   detail::require(options.max_bytes >= 0, "max_bytes is ", options.max_bytes,
                   "; it must be positive, or 0 for all memory");

@@ -32,6 +32,7 @@ class OnlineVQ {
 
   /// Runs the epochs from `start`, which has one row for each cluster, and labels the rows.
   [[nodiscard]] Clustering<T> fit_from(Points<T> start, const Source<T>& points) const {
+    const detail::DefaultArithmetic arithmetic;
     detail::Prototypes<T> prototypes = prototypes_at(start, 0);
     const Dataset<T> data = checked("points", points, start.cols());
     detail::Random random(options_.seed, 1);
@@ -58,6 +59,7 @@ class OnlineVQ {
   /// Takes the stream's next point, and returns the label of the centroid that it moved. Unless
   /// `resume` gave the centroids, the first distinct points become them.
   Label update(std::span<const T> point) {
+    const detail::DefaultArithmetic arithmetic;
     const Index dims = std::ssize(point);
     // Far below any overflow, a point of the right size needs no `Dataset`, which would allocate.
     const bool is_plain =
@@ -70,6 +72,7 @@ class OnlineVQ {
 
   /// Does `update` for each row in order. If a row is bad, none is taken.
   void partial_fit(const Source<T>& points) {
+    const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return;
     const Dataset<T> data = checked("points", points, stream_cols(points.cols()));
     data.visit(detail::Range{0, data.rows()}, [&](Index, simd::Rows<T> piece) {
@@ -80,6 +83,7 @@ class OnlineVQ {
   /// Continues the stream from `centroids`, as if `steps` points had been seen and each centroid
   /// had won an equal share of them.
   void resume(Points<T> centroids, Index steps = 0) {
+    const detail::DefaultArithmetic arithmetic;
     detail::require(steps >= 0, "steps is ", steps, "; it must be 0 or more");
     prototypes_ = prototypes_at(centroids, steps);
     placed_ = options_.clusters;

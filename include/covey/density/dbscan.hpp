@@ -136,6 +136,7 @@ template <PointSource P>
 Labels DensityClustering::predict(const P& points,
                                   std::type_identity_t<Points<typename P::Scalar>> fresh,
                                   int threads) const {
+  const detail::DefaultArithmetic arithmetic;
   using T = typename P::Scalar;
   const auto old = detail::density_dataset<T>("points", points, {}, simd::kernels_for(), threads);
   detail::require(old.rows() == std::ssize(labels) && old.rows() == std::ssize(is_core),

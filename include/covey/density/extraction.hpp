@@ -156,6 +156,7 @@ class XiExtraction {
 /// time. The cores and their grouping are `dbscan`'s. A border row that was visited before every
 /// core that reaches it is `noise`, as in the paper.
 inline DensityClustering extract_dbscan(const ClusterOrdering& ordering, double eps) {
+  const detail::DefaultArithmetic arithmetic;
   detail::require(eps > 0 && eps <= ordering.max_eps, "eps is ", eps,
                   "; it must be positive, and at most the ordering's max_eps, ", ordering.max_eps);
   const std::size_t rows = detail::places_in(ordering).size();
@@ -176,6 +177,7 @@ inline DensityClustering extract_dbscan(const ClusterOrdering& ordering, double 
 
 /// The clusters whose reachability is lower than on both sides by a fraction of `xi` or more.
 inline XiClustering extract_xi(const ClusterOrdering& ordering, double xi, XiOptions options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::require(xi > 0 && xi < 1, "xi is ", xi, "; it must be between 0 and 1");
   detail::require(options.min_cluster_size == 0 || options.min_cluster_size >= 2,
                   "min_cluster_size is ", options.min_cluster_size,
