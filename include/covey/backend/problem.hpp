@@ -59,6 +59,15 @@ class Problem {
         passes_(passes),
         frame_(data.source(), std::max(reach, data.magnitudes().largest)) {}
 
+  /// The same but for the number of clusters. It shares the indexes of `other`, which outlives it.
+  Problem(Problem& other, Index clusters)
+      : data_(other.data_),
+        clusters_(clusters),
+        algorithm_(other.algorithm_),
+        passes_(other.passes_),
+        frame_(other.frame_),
+        lender_(&other) {}
+
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
@@ -80,6 +89,7 @@ class Problem {
   }
 
   const detail::KdTree& tree() {
+    if (lender_ != nullptr) return lender_->tree();
     // A leaf should be larger the more of its points share their candidates.
     const bool has_small_clusters = clusters_ > 64 && data_.rows() < 64 * clusters_;
     if (!tree_) tree_.emplace(data_, frame_, has_small_clusters ? 32 : 192);
@@ -87,6 +97,7 @@ class Problem {
   }
 
   detail::QuantizedBlocks<T>& quantized() {
+    if (lender_ != nullptr) return lender_->quantized();
     const bool keep = algorithm_ != Algorithm::lloyd && !data_.is_streamed();
     if (!quantized_) quantized_.emplace(data_, frame_, keep);
     return *quantized_;
@@ -102,6 +113,7 @@ class Problem {
   Algorithm algorithm_;
   Index passes_;
   detail::Frame<T> frame_;
+  Problem* lender_ = nullptr;
   std::optional<detail::KdTree> tree_;
   std::optional<detail::QuantizedBlocks<T>> quantized_;
   std::shared_ptr<detail::SeedMeter> seed_meter_;
