@@ -63,14 +63,13 @@ struct BackendTraits {
     }
   }
 
-  /// The back end of one shard, where this process runs `shards_here` of them. By default a copy.
-  static B for_shard(const B& backend, [[maybe_unused]] int rank,
-                     [[maybe_unused]] int shards_here) {
-    if constexpr (requires { backend.for_shard(rank, shards_here); }) {
-      return backend.for_shard(rank, shards_here);
-    } else {
-      return backend;
+  /// A copy for one shard, where this process runs `shards_here` of them. It is told so, if it has
+  /// `serve_shard`.
+  static B for_shard(B backend, [[maybe_unused]] int rank, [[maybe_unused]] int shards_here) {
+    if constexpr (requires { backend.serve_shard(rank, shards_here); }) {
+      backend.serve_shard(rank, shards_here);
     }
+    return backend;
   }
 };
 

@@ -11,6 +11,8 @@ namespace covey::detail {
 /// distance to its nearest centre.
 class SeedMeter {
  public:
+  static constexpr Index most_trials = 16;
+
   virtual ~SeedMeter() = default;
 
   /// Forgets all centres.

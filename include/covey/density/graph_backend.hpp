@@ -19,11 +19,13 @@ namespace covey {
 /// The length between two rows is the rounded square root of `Dataset::distance`. `count` writes
 /// how many other rows are within the limit of each. `fill` writes row i's neighbours and their
 /// lengths from `offsets[i]` on, sorted by length and then by row. Between the two, the library
-/// scans the counts and checks the size.
+/// scans the counts and checks the size. In place of `count`, `count_and_scan` may write the
+/// offsets.
 template <class G>
 concept GraphBuilder = requires(G builder, std::span<Index> degrees, std::span<const Index> offsets,
                                 std::span<std::int32_t> neighbors, std::span<double> lengths) {
-  builder.count(degrees);
+  requires(
+      requires { builder.count(degrees); } || requires { builder.count_and_scan(degrees); });
   builder.fill(offsets, neighbors, lengths);
 };
 

@@ -31,8 +31,12 @@ class NeighborGraph {
     detail::require(space.rows() <= detail::max_column_set_size, "points has ", space.rows(),
                     " rows; the most is ", detail::max_column_set_size);
     auto builder = detail::bind_graph(backend, space, metric_.length_within(eps_));
-    builder.count(std::span(offsets_).subspan(1));
-    std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+    if constexpr (requires { builder.count_and_scan(std::span(offsets_)); }) {
+      builder.count_and_scan(std::span(offsets_));
+    } else {
+      builder.count(std::span(offsets_).subspan(1));
+      std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+    }
 
     const double bytes = 12 * static_cast<double>(entries()) + 8 * static_cast<double>(rows() + 1);
     const Index limit = options.max_bytes > 0 ? options.max_bytes : detail::memory_limit();
@@ -147,6 +151,7 @@ inline ClusterOrdering optics(const NeighborGraph& graph, Index min_points) {
 /// for each row.
 inline DensityClustering dbscan(const NeighborGraph& graph, Index min_points,
                                 std::span<const double> weights = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::check_min_points(min_points);
   detail::require(weights.empty() || std::ssize(weights) == graph.rows(), "weights has ",
                   weights.size(), " values for ", graph.rows(), " rows");

@@ -16,6 +16,7 @@ namespace covey::detail {
 template <Scalar T>
 std::vector<Index> metered_seeding(SeedMeter& meter, std::span<const T> weights, Index clusters,
                                    MassTree& masses, Random& random) {
+  static_assert(most_trials <= SeedMeter::most_trials);
   const auto count = static_cast<std::size_t>(trial_count(clusters));
   Index trials[most_trials];
   double gains[most_trials];
