@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -42,15 +41,11 @@ class KMeans {
   [[nodiscard]] Clustering<T> fit_from(Points<T> start, const Source<T>& points,
                                        std::span<const T> weights = {}) const {
     const Dataset<T> data = checked(points, weights);
-    detail::require(start.rows() == options_.clusters, "start has ", start.rows(),
-                    " rows, but clusters is ", options_.clusters);
-    detail::require(start.cols() == data.cols(), "start has ", start.cols(),
-                    " columns, but points has ", data.cols());
-    const Dataset<T> centroids("start", start, {}, data.kernels(), 1);
-    const double reach = centroids.magnitudes().largest;
-    data.require_summable("start", start, reach);
-    return train_and_label(data, reach, [&](const Dataset<T>& rows) {
-      return run_from(to_matrix(centroids.points()), reach, rows, options_);
+    detail::check_start_shape(start, options_.clusters, data.cols());
+    const detail::GivenCentroids<T> given("start", start, options_.metric, data.kernels());
+    data.require_summable("start", given.values, given.reach);
+    return train_and_label(data, given.reach, [&](const Dataset<T>& rows) {
+      return run_from(given.values, given.reach, rows, options_);
     });
   }
 
@@ -64,7 +59,8 @@ class KMeans {
   }
 
   [[nodiscard]] Dataset<T> checked(const Source<T>& points, std::span<const T> weights) const {
-    return detail::checked_points(backend_, points, weights, options_.clusters, options_.threads);
+    return detail::checked_points(backend_, points, weights, options_.clusters, options_.threads,
+                                  options_.metric);
   }
 
   /// Calls `train` on all rows, or on a sample and then labels all. `reach` is as for `Problem`.
@@ -74,12 +70,14 @@ class KMeans {
     const detail::Random random(options_.seed, options_.restarts);  // a stream that no run has
     Matrix<T> sample;
     data.gather(detail::WeightLine(data).sample(options_.sample_size, random), sample);
-    Clustering<T> trained =
-        train(detail::dataset_for<T>(backend_, sample, {}, options_.clusters, options_.threads));
+    Clustering<T> trained = train(detail::dataset_for<T>(backend_, sample, {}, options_.clusters,
+                                                         options_.threads, options_.metric));
 
     const KMeansOptions labelling = {.clusters = options_.clusters,
                                      .max_iterations = 0,
-                                     .algorithm = detail::for_one_pass(data.cols())};
+                                     .algorithm = detail::for_one_pass(data.cols()),
+                                     .threads = options_.threads,
+                                     .metric = options_.metric};
     Clustering<T> fit = run_from(std::move(trained.centroids), reach, data, labelling);
     fit.iterations = trained.iterations;
     fit.stop = trained.stop;
@@ -94,17 +92,10 @@ class KMeans {
     const int runs = options_.seeding == Seeding::first_rows ? 1 : options_.restarts;
 
     Clustering<T> best;
-    for (int restart = 0; restart < runs; ++restart) {
+    detail::keep_best_run<T>(0, runs, best, [&](int restart) {
       const detail::Random random(options_.seed, restart);
-      Clustering<T> fit =
-          run(data, step, seed(problem, options_.seeding, random), options_, restart);
-      const bool cancelled = fit.stop == Stop::cancelled;
-      if (restart == 0 || fit.sse < best.sse) best = std::move(fit);
-      if (cancelled) {
-        best.stop = Stop::cancelled;
-        break;
-      }
-    }
+      return run(data, step, seed(problem, options_.seeding, random), options_, restart);
+    });
     return best;
   }
 

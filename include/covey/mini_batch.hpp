@@ -63,7 +63,7 @@ class MiniBatchKMeans {
       detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
                       " columns, but the centroids have ", centroids().cols());
     }
-    Dataset<T> batch = as_batch(points, weights);
+    Dataset<T> batch = as_batch(points, weights, options_.metric);
     batch.require_resolvable();
     batch.hold_points();
     if (!stream_) {
@@ -82,19 +82,21 @@ class MiniBatchKMeans {
   [[nodiscard]] const MiniBatchOptions& options() const { return options_; }
 
  private:
-  [[nodiscard]] Dataset<T> as_batch(const Source<T>& points,
-                                    std::span<const T> weights = {}) const {
-    return detail::dataset_for(backend_, points, weights, options_.clusters, options_.threads);
+  [[nodiscard]] Dataset<T> as_batch(const Source<T>& points, std::span<const T> weights,
+                                    Metric metric) const {
+    return detail::dataset_for(backend_, points, weights, options_.clusters, options_.threads,
+                               metric);
   }
 
   [[nodiscard]] Dataset<T> checked(const Source<T>& points, std::span<const T> weights) const {
-    return detail::checked_points(backend_, points, weights, options_.clusters, options_.threads);
+    return detail::checked_points(backend_, points, weights, options_.clusters, options_.threads,
+                                  options_.metric);
   }
 
   detail::RunningMeans<T> start(const Dataset<T>& data, detail::RowDraws& draws) const {
     Matrix<T> rows;
     data.gather(draws.next(options_.clusters), rows);
-    return {rows, data.magnitudes().largest, options_.averaging, data.kernels()};
+    return {rows, data, options_.averaging};
   }
 
   /// A result without labels.
@@ -106,12 +108,15 @@ class MiniBatchKMeans {
 
     Clustering<T> fit;
     fit.stop = Stop::iteration_limit;
+    fit.metric = options_.metric;
     while (fit.iterations < plan.count && fit.stop != Stop::cancelled) {
       ++fit.iterations;
       data.gather(draws.next(plan.size), batch);
       // A revived centroid needs batches to settle in.
       const bool may_revive = 4 * Index{fit.iterations} <= 3 * plan.count;
-      fit.distance_count += means.take(as_batch(batch), backend_, may_revive);
+      // Under cosine, the rows that `data` gives are directions already.
+      fit.distance_count +=
+          means.take(as_batch(batch, {}, Metric::euclidean()), backend_, may_revive);
       if (options_.on_progress && !options_.on_progress(fit.iterations, plan.count)) {
         fit.stop = Stop::cancelled;
       }

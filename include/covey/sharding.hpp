@@ -60,11 +60,15 @@ class ShardedKMeans {
     detail::require(options_.sample_size == 0, "sample_size is ", options_.sample_size,
                     ", but a sharded fit takes no sample");
     detail::require(!options_.refine, "refine is true, but a sharded fit does not refine");
-    detail::require(options_.metric == Metric::euclidean(), "metric is ", name(options_.metric),
-                    ", but a sharded fit is Euclidean");
+    detail::require(options_.metric != Metric::manhattan(),
+                    "metric is manhattan, but a sharded fit takes no medians");
     detail::require(!detail::has_size_limits(options_), "min_size is ", options_.min_size,
                     " and max_size is ", options_.max_size, ", but a sharded fit takes no limits");
     detail::check(sharding_);
+    detail::require(
+        options_.metric == Metric::euclidean() || sharding_.strategy == Strategy::distribute_repeat,
+        "strategy is ", name(sharding_.strategy), ", but only distribute_repeat takes the metric ",
+        name(options_.metric));
   }
 
   [[nodiscard]] const simd::Kernels& kernels() const {
@@ -81,7 +85,8 @@ class ShardedKMeans {
     const int threads = detail::assignment_threads(options_.threads, points, options_.clusters);
     // Checking the whole again, only to fail, gives an error with the caller's row numbers.
     const auto check_whole = [&] {
-      Dataset<T>("points", points, weights, kernels(), threads).require_resolvable();
+      detail::measured_by<T>(options_.metric, "points", points, weights, kernels(), threads)
+          .require_resolvable();
     };
     if (points.rows() <= 0 || points.data() == nullptr ||
         (!weights.empty() && std::ssize(weights) != points.rows())) {
@@ -127,34 +132,29 @@ class ShardedKMeans {
                       sharding_.shards, ", but the communicator has ", team.size());
       detail::require(weights.empty() || !detail::is_vq(sharding_.strategy),
                       "weights are given, but ", name(sharding_.strategy), " takes none");
-      Matrix<T> centroids;
-      double reach = 0;
-      if (start) {
-        detail::require(start->rows() == options.clusters, "start has ", start->rows(),
-                        " rows, but clusters is ", options.clusters);
-        const Dataset<T> checked("start", *start, {}, kernels(), 1);
-        centroids = to_matrix(checked.points());
-        reach = checked.magnitudes().largest;
-      }
-      detail::require_same_settings(team, options, sharding_, centroids);
+      detail::GivenCentroids<T> given;
+      if (start) given = {"start", *start, options.metric, kernels()};
+      detail::require_same_settings(team, options, sharding_, given.values);
 
       const int threads = detail::assignment_threads(options.threads, points, options.clusters);
-      const detail::Shard<T> shard(team, points, weights, kernels(), threads);
-      detail::require(options.clusters <= shard.whole().rows, "clusters is ", options.clusters,
-                      "; it must be from 1 to the number of rows, ", shard.whole().rows);
-      detail::require(!start || start->cols() == shard.cols(), "start has ", centroids.cols(),
-                      " columns, but points has ", shard.cols());
-      shard.require_summable("start", reach);
+      const detail::Shard<T> shard(team, points, weights, kernels(), threads, options.metric);
+      detail::check_clusters(options.clusters, shard.whole().rows);
+      if (start) detail::check_start_shape(*start, options.clusters, shard.cols());
+      shard.require_summable("start", given.reach);
       shard.require_resolvable();
-      fit = run_job(shard, options, centroids, std::max(reach, shard.whole().values.largest));
+      fit = run_job(shard, options, given.values,
+                    std::max(given.reach, shard.whole().values.largest));
     });
     return fit;
   }
 
   Clustering<T> run_job(const detail::Shard<T>& shard, const KMeansOptions& options,
                         const Matrix<T>& start, double reach) const {
+    const int shards_here = sharding_.communicator.channel() == nullptr ? sharding_.shards : 1;
+    const Backend backend =
+        BackendTraits<Backend>::for_shard(backend_, shard.team().rank(), shards_here);
     const auto run = [&](Problem<T>* problem, detail::StepRef<T> step) {
-      return detail::Job<T, Backend>(shard, problem, step, start, options, sharding_, backend_)
+      return detail::Job<T, Backend>(shard, problem, step, start, options, sharding_, backend)
           .fit();
     };
     if (shard.rows() == 0) {
@@ -162,7 +162,7 @@ class ShardedKMeans {
     }
     const Index passes = detail::most_assignments(options, sharding_);
     Problem<T> problem(shard.data(), options.clusters, options.algorithm, reach, passes);
-    auto step = backend_.bind(problem);
+    auto step = backend.bind(problem);
     return run(&problem, [&](const Matrix<T>& centroids, Partition<T>& partition) {
       return step.assign(centroids, partition);
     });

@@ -58,6 +58,7 @@ TEST_CASE("Bad data or options on one shard are the same error on all") {
   CHECK_ALL_GET("clusters is 0", task.options.clusters = 0);
   CHECK_ALL_GET("clusters is 10, but clusters is 9", task.options.clusters = 9, task.start.reset());
   CHECK_ALL_GET("but seed is 1", task.options.seed = 1);
+  CHECK_ALL_GET("but metric is cosine", task.options.metric = Metric::cosine());
   CHECK_ALL_GET("checksum of start", (*task.start)(0, 0) += 1e-9);
   CHECK_ALL_GET("but the call is fit ", task.start.reset());
   CHECK_ALL_GET("but strategy is vq_sum", sharding.strategy = Strategy::vq_sum);
@@ -195,6 +196,20 @@ TEST_CASE("A checkpoint that is damaged, or is another fit's, is refused") {
   CHECK_REFUSED("checkpoint is at iteration 5", resume(other, bytes));
   CHECK_REFUSED("only distribute_repeat",
                 sharded_fit(task, {.strategy = Strategy::vq_sum, .checkpoints = resuming(bytes)}));
+}
+
+TEST_CASE("A checkpoint knows its metric, even of rows that are their own directions") {
+  Task<double> task = slow_task();
+  task.points.rowwise().normalize();
+  task.start = task.points.topRows(task.options.clusters);
+  task.options.metric = Metric::cosine();
+  std::vector<std::string> saved;
+  const auto unbroken = sharded_fit(task, {.checkpoints = kept_in(saved)});
+  require_same_fit(sharded_fit(task, {.shards = 3, .checkpoints = resuming(saved.at(2))}),
+                   unbroken);
+  task.options.metric = Metric::euclidean();
+  CHECK_REFUSED("another start or options",
+                sharded_fit(task, {.checkpoints = resuming(saved.at(2))}));
 }
 
 TEST_CASE("The bytes of a version 1 checkpoint stay as they are") {

@@ -48,6 +48,38 @@ TEMPLATE_TEST_CASE("From a start, distribute_repeat has the bits of KMeans", "",
   }
 }
 
+TEST_CASE("Under cosine, distribute_repeat has the bits of KMeans, and unit seeds") {
+  for (const Index cols : {3, 19}) {
+    Task<float> task = {{.clusters = 40, .metric = Metric::cosine()},
+                        make_points<float>(Layout::heavy_tails, 700, cols),
+                        make_points<float>(Layout::blobs, 40, cols, 1),
+                        make_weights<float>(Weighting::wide, 700)};
+    require_same_fit(fit_on_cuts(task, {0, 1, 400, 700}, Strategy::distribute_repeat),
+                     whole_fit(task));
+
+    task.start.reset();
+    task.options.max_iterations = 0;
+    const Clustering<float> seeded = sharded_fit(task, {.shards = 3});
+    require_same_fit(sharded_fit(task, {.shards = 1}), seeded);
+    CHECK(seeded.metric == Metric::cosine());
+    CHECK(seeded.centroids.rowwise().norm().isOnes(1e-6F));
+
+    task.points.row(650).setZero();
+    CHECK_REFUSED("no direction in row 650", sharded_fit(task, {.shards = 3}));
+  }
+}
+
+TEST_CASE("A sharded fit refuses the options that it does not have") {
+  const auto fit = [](const KMeansOptions& options, Strategy strategy = {}) {
+    return sharded_fit(Task<double>{options, on_a_line({1, 2, 3})}, {.strategy = strategy});
+  };
+  CHECK_REFUSED("metric is manhattan", fit({.clusters = 2, .metric = Metric::manhattan()}));
+  CHECK_REFUSED("refine is true", fit({.clusters = 2, .refine = true}));
+  CHECK_REFUSED("max_size is", fit({.clusters = 2, .max_size = 2}));
+  CHECK_REFUSED("only distribute_repeat takes the metric cosine",
+                fit({.clusters = 2, .metric = Metric::cosine()}, Strategy::distribute_mean));
+}
+
 TEST_CASE("Shards with threads of their own, or with many small clusters, keep the bits") {
   const Matrix<float> points = make_points<float>(Layout::uniform, 30000, 6);
   for (const Index clusters : {20, 20000}) {

@@ -1,6 +1,7 @@
 #include "covey/mini_batch.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -57,6 +58,43 @@ TEST_CASE("A mini-batch fit describes its centroids, with the same bits however 
   options.threads = 1;
   CHECK(MiniBatchKMeans<float, EigenBackend>(options).fit(points, weights).centroids ==
         fit.centroids);
+}
+
+TEST_CASE("Under cosine, mini-batch has unit centroids, and ignores the lengths of the rows") {
+  const Index cols = GENERATE(3, 21);
+  const Matrix<float> points = make_points<float>(Layout::blobs, 2500, cols);
+  const Matrix<float> stretched = tabulate<float>(2500, cols, [&](Index row, Index col) {
+    return std::ldexp(points(row, col), static_cast<int>(row % 41) - 20);
+  });
+  MiniBatchOptions options = {.clusters = 40, .threads = 3, .metric = Metric::cosine()};
+  const Clustering<float> fit = MiniBatch(options).fit(points);
+  CHECK(fit.centroids.rowwise().norm().isOnes(1e-6F));
+  CHECK(fit.predict(stretched) == fit.labels);
+
+  KMeansOptions batch = {.clusters = 40, .metric = Metric::cosine()};
+  CHECK(fit.sse < 1.1 * KMeans<float>(batch).fit(points).sse);
+  batch.max_iterations = 0;
+  CHECK(fit.sse == KMeans<float>(batch).fit_from(fit.centroids, points).sse);
+
+  options.threads = 1;
+  CHECK(MiniBatchKMeans<float, EigenBackend>(options).fit_centroids(stretched) == fit.centroids);
+
+  MiniBatch stream(options);
+  for (Index first = 0, rows = 1; first + rows < 2500; first += rows, rows += 9) {
+    stream.partial_fit(stretched.middleRows(first, rows));
+    CHECK(stream.centroids().rowwise().norm().isOnes(1e-6F));
+  }
+  CHECK(KMeans<float>(batch).fit_from(stream.centroids(), points).sse < 1.5 * fit.sse);
+}
+
+TEST_CASE("Mini-batch refuses medians, and outlasts rows that cancel on the sphere") {
+  CHECK_THROWS_WITH(MiniBatch({.clusters = 1, .metric = Metric::manhattan()}),
+                    ContainsSubstring("metric is manhattan"));
+  MiniBatch stream({.clusters = 1, .metric = Metric::cosine()});
+  stream.partial_fit(on_a_line<float>({-3, 5}));
+  CHECK(std::abs(stream.centroids()(0, 0)) == 1);
+  CHECK_THROWS_WITH(stream.partial_fit(on_a_line<float>({1, 0})),
+                    ContainsSubstring("no direction in row 1"));
 }
 
 TEST_CASE("Mini-batch puts every cluster to use") {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "covey/core/buffer.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/core/parallel.hpp"
 #include "covey/core/points.hpp"
 #include "covey/core/require.hpp"
@@ -19,6 +20,25 @@ namespace covey {
 
 /// The most columns that points may have. The screens' margins are proven up to here.
 inline constexpr Index max_columns = Index{1} << 22U;
+
+namespace detail {
+
+template <Scalar T>
+void check_shape(const char* name, const Source<T>& points) {
+  require(points.rows() > 0, name, " has no rows");
+  require(points.cols() > 0, name, " has no columns");
+  require(points.cols() <= max_columns, name, " has ", points.cols(), " columns; the most is ",
+          max_columns);
+  require(!points.in_place() || points.in_place()->data() != nullptr, name, " is a null pointer");
+}
+
+/// The largest magnitude at which a weighted sum of squared distances cannot overflow.
+inline double summable_limit(Index rows, Index cols, double largest_weight) {
+  const double terms = static_cast<double>(rows) * static_cast<double>(cols);
+  return std::sqrt(1e300 / terms / std::max(1.0, largest_weight));
+}
+
+}  // namespace detail
 
 /// Rows that are borrowed from a dataset or, if they had to be read, held here.
 template <Scalar T>
@@ -44,16 +64,10 @@ class Dataset {
         kernels_(&kernels),
         row_kernels_(&simd::row_kernels_of<T>(kernels)),
         threads_(threads) {
-    detail::require(rows() > 0, name, " has no rows");
-    detail::require(cols() > 0, name, " has no columns");
-    detail::require(cols() <= max_columns, name, " has ", cols(), " columns; the most is ",
-                    max_columns);
-    if (const Points<T>* given = source_.in_place()) {
-      detail::require(given->data() != nullptr, name, " is a null pointer");
-      if (given->has_contiguous_rows()) points_ = *given;
-    }
+    detail::check_shape(name, source_);
+    borrow_points();
     if (!weights.empty()) check_weights();
-    if (!is_streamed()) hold_points();
+    if (source_.is_copied()) hold_points();
     check_points(name);
   }
 
@@ -64,7 +78,7 @@ class Dataset {
   /// Whether the points may be too many to copy, even in part.
   [[nodiscard]] bool is_streamed() const { return source_.is_streamed(); }
 
-  /// Whether `points`, `row` and `block` may be called. It is so unless the points are streamed.
+  /// Whether `points`, `row` and `block` may be called. It is so for resident points of T.
   [[nodiscard]] bool has_points() const { return points_.data() != nullptr; }
 
   /// Makes `has_points` true, by a copy if need be.
@@ -77,6 +91,22 @@ class Dataset {
     points_ = {copy_.data(), rows(), cols()};
     source_ = points_;
   }
+
+  /// Reads from another source of the same values.
+  void read_from(const Source<T>& same) {
+    source_ = same;
+    borrow_points();
+  }
+
+  /// Says that these are rows for `metric`, whose `distance` is the one in `kernels`.
+  void measure_by(Metric metric, const simd::RowKernels<T>& kernels) {
+    metric_ = metric;
+    row_kernels_ = &kernels;
+    // A mean that is scaled to unit length may have a larger coordinate than any row.
+    if (metric == Metric::cosine()) magnitudes_.largest = 1 + 0x1p-20;
+  }
+
+  [[nodiscard]] Metric metric() const { return metric_; }
 
   /// The points, with contiguous rows.
   [[nodiscard]] Points<T> points() const {
@@ -130,7 +160,8 @@ class Dataset {
   [[nodiscard]] const simd::RowKernels<T>& row_kernels() const { return *row_kernels_; }
   [[nodiscard]] int threads() const { return threads_; }
 
-  /// The exact squared distance between two points with these columns. It defines every label.
+  /// The exact squared distance between two points with these columns, or under the Manhattan
+  /// metric the L1 distance. It defines every label.
   [[nodiscard]] double distance(const T* a, const T* b) const {
     return row_kernels().distance(a, b, cols());
   }
@@ -154,8 +185,7 @@ class Dataset {
   /// Refuses `values` if the weighted sum of squared distances from these points to them might
   /// overflow. Only doubles can.
   void require_summable(const char* name, const Source<T>& values, double largest) const {
-    const double terms = static_cast<double>(rows()) * static_cast<double>(cols());
-    const double limit = std::sqrt(1e300 / terms / std::max(1.0, weight_magnitudes_.largest));
+    const double limit = detail::summable_limit(rows(), cols(), weight_magnitudes_.largest);
     if (largest <= limit) return;
     std::vector<T> point(cols());
     for (Index row = 0; row < values.rows(); ++row) {
@@ -190,6 +220,11 @@ class Dataset {
  private:
   /// Enough rows to outweigh the cost of handing them to a thread.
   [[nodiscard]] Index block_rows() const { return std::max<Index>(16, (Index{1} << 14U) / cols()); }
+
+  void borrow_points() {
+    const Points<T>* given = source_.in_place();
+    if (given != nullptr && given->has_contiguous_rows()) points_ = *given;
+  }
 
   void check_weights() {
     const auto count = static_cast<Index>(weights_.size());
@@ -244,6 +279,7 @@ class Dataset {
   const simd::Kernels* kernels_;
   const simd::RowKernels<T>* row_kernels_;
   int threads_;
+  Metric metric_;
   simd::Magnitudes magnitudes_ = {0, std::numeric_limits<double>::infinity()};
   simd::Magnitudes weight_magnitudes_ = {1, 1};
 };

@@ -11,6 +11,16 @@
 #include "covey/data/row_readers.hpp"
 
 namespace covey {
+namespace detail {
+
+/// What a fit does with rows that it gets from a reader.
+enum class Access {
+  streamed,  ///< reads them whenever it needs them, and keeps little else
+  computed,  ///< reads them likewise, but they come from resident rows, which it may index freely
+  copied,    ///< reads them once
+};
+
+}  // namespace detail
 
 /// A borrowed view of points that can be read as T, however they are stored. Everything below
 /// converts to it, and so does `MappedPoints`.
@@ -50,19 +60,25 @@ class Source {
   Source(const T* data, Index rows, Index cols, Index row_stride, Index col_stride = 1)
       : points_(data, rows, cols, row_stride, col_stride) {}
 
-  Source(Index rows, Index cols, std::shared_ptr<const detail::RowReader<T>> reader)
-      : points_(nullptr, rows, cols), reader_(std::move(reader)), is_streamed_(true) {}
+  Source(Index rows, Index cols, std::shared_ptr<const detail::RowReader<T>> reader,
+         detail::Access access = detail::Access::streamed)
+      : points_(nullptr, rows, cols), reader_(std::move(reader)), access_(access) {}
 
   /// Points of type T that are to be streamed, such as those of a file that the caller has mapped.
   static Source streamed(Points<T> points) {
     Source source(points);
-    source.is_streamed_ = true;
+    source.access_ = detail::Access::streamed;
     return source;
   }
 
   [[nodiscard]] Index rows() const { return points_.rows(); }
   [[nodiscard]] Index cols() const { return points_.cols(); }
-  [[nodiscard]] bool is_streamed() const { return is_streamed_; }
+  [[nodiscard]] bool is_streamed() const { return access_ == detail::Access::streamed; }
+
+  /// Whether a fit works on a copy of the points.
+  [[nodiscard]] bool is_copied() const {
+    return access_ == detail::Access::copied && (reader_ || !points_.has_contiguous_rows());
+  }
 
   /// The points, or null if they do not lie in memory as T.
   [[nodiscard]] const Points<T>* in_place() const { return reader_ ? nullptr : &points_; }
@@ -101,7 +117,7 @@ class Source {
 
   Points<T> points_;
   std::shared_ptr<const detail::RowReader<T>> reader_;
-  bool is_streamed_ = false;
+  detail::Access access_ = detail::Access::copied;
 };
 
 }  // namespace covey

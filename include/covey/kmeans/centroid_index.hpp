@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "covey/backend/cpu.hpp"
@@ -22,9 +23,9 @@ class CentroidIndex {
   using Visitor = FunctionRef<void(Index, std::span<const Neighbor>)>;
 
   /// Queries may have coordinates as large as `reach`, and some way past the centroids'.
-  CentroidIndex(Points<T> centroids, const simd::Kernels& kernels, int threads, double reach = 0)
-      : centroids_(to_matrix(Dataset<T>("centroids", centroids, {}, kernels, 1).points())),
-        data_("centroids", centroids_, {}, kernels, assignment_threads(threads, centroids, 0)),
+  CentroidIndex(Matrix<T> centroids, const simd::Kernels& kernels, int threads, double reach = 0)
+      : centroids_(std::move(centroids)),
+        data_("centroids", centroids_, {}, kernels, assignment_threads(threads, centroids_, 0)),
         frame_(centroids_, std::max(reach, data_.magnitudes().largest)) {
     require(data_.rows() <= max_column_set_size, "centroids has ", data_.rows(),
             " rows; the most is ", max_column_set_size);

@@ -30,7 +30,8 @@ struct Clustering {
   Labels labels;
   /// The number of rows with each label, whatever their weights.
   std::vector<Index> sizes;
-  /// The weighted sum of the rows' squared distances to their centroids.
+  /// The weighted sum of the rows' squared distances to their centroids. Under the cosine and
+  /// Manhattan metrics, the distances are not squared. It is what the fit lowers.
   double sse = 0;
   int iterations = 0;
   Stop stop = Stop::converged;
@@ -40,10 +41,12 @@ struct Clustering {
   Index distance_count = 0;
   /// How many rows were drawn to train on, if `sample_size` made that fewer than all; else 0.
   Index sample_size = 0;
+  /// That of the fit, which `predict` also measures by.
+  Metric metric = {};
 
   /// The nearest centroid of each point. For many small queries, make a `Codebook` once.
   [[nodiscard]] Labels predict(const Source<T>& points, int threads = 0) const {
-    return Codebook<T>(centroids, threads).nearest(points);
+    return Codebook<T>(centroids, metric, threads).nearest(points);
   }
 };
 

@@ -1,20 +1,23 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "covey/backend/cpu.hpp"
 #include "covey/core/points.hpp"
 #include "covey/kmeans/centroid_index.hpp"
+#include "covey/kmeans/checked_points.hpp"
+#include "covey/kmeans/label_distances.hpp"
+#include "covey/kmeans/options.hpp"
 
 namespace covey {
 
 /// For each query, its nearest centroids, nearest first, and the lowest first among equals.
 struct Neighbors {
   Matrix<Label> labels;
-  Matrix<double> distances;  ///< Euclidean, not squared
+  Matrix<double> distances;  ///< in the metric, and not squared
 };
 
 /// Centroids prepared once for many queries. The answers are exact, as a fit's labels are.
@@ -25,9 +28,17 @@ class Codebook {
  public:
   /// `threads` is the most that a query uses; 0 for OpenMP's default.
   explicit Codebook(Points<T> centroids, int threads = 0, Cpu cpu = {})
-      : index_(std::make_shared<const Prepared>(centroids, cpu.kernels(), threads)),
-        threads_(threads) {}
+      : Codebook(centroids, Metric::euclidean(), threads, cpu) {}
 
+  /// Measures by a metric that `KMeans` has. Under cosine it keeps the centroids' directions.
+  Codebook(Points<T> centroids, Metric metric, int threads = 0, Cpu cpu = {})
+      : metric_(metric), threads_(threads) {
+    detail::check_centroid_metric(metric);
+    detail::GivenCentroids<T> given("centroids", centroids, metric, cpu.kernels());
+    index_ = std::make_shared<const Prepared>(std::move(given.values), cpu.kernels(), threads);
+  }
+
+  [[nodiscard]] Metric metric() const { return metric_; }
   [[nodiscard]] const Matrix<T>& centroids() const { return index_->centroids(); }
 
   /// The nearest centroid of each point.
@@ -47,13 +58,13 @@ class Codebook {
     index_for(data)->visit_nearest(data, count, [&](Index row, auto neighbors) {
       for (Index i = 0; i < count; ++i) {
         found.labels(row, i) = neighbors[i].label;
-        found.distances(row, i) = std::sqrt(neighbors[i].distance);
+        found.distances(row, i) = detail::in_metric(metric_, neighbors[i].distance);
       }
     });
     return found;
   }
 
-  /// The Euclidean distance from each point to each centroid. Nothing can be pruned here, so this
+  /// The distance from each point to each centroid. Nothing can be pruned here, so this
   /// is much slower than `nearest`.
   [[nodiscard]] Matrix<double> distances(const Source<T>& points) const {
     if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
@@ -64,7 +75,8 @@ class Codebook {
       for (Index label = 0; label < found.cols(); ++label) {
         for (Index row = range.first; row < range.last; ++row) {
           const T* point = rows.data + (row - range.first) * rows.stride;
-          found(row, label) = std::sqrt(data.distance(point, &centroids()(label, 0)));
+          found(row, label) =
+              detail::in_metric(metric_, data.distance(point, &centroids()(label, 0)));
         }
       }
     });
@@ -78,7 +90,7 @@ class Codebook {
     detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
                     " columns, but the centroids have ", centroids().cols());
     const int threads = detail::assignment_threads(threads_, points, centroids().rows());
-    return {"points", points, {}, index_->kernels(), threads};
+    return detail::measured_by<T>(metric_, "points", points, {}, index_->kernels(), threads);
   }
 
   /// Points far larger than any centroid would overflow the prepared screens, and get their own.
@@ -89,6 +101,7 @@ class Codebook {
   }
 
   std::shared_ptr<const Prepared> index_;
+  Metric metric_;
   int threads_;
 };
 

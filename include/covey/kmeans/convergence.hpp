@@ -9,6 +9,7 @@
 #include "covey/core/exact_sum.hpp"
 #include "covey/core/function_ref.hpp"
 #include "covey/core/points.hpp"
+#include "covey/kmeans/label_distances.hpp"
 #include "covey/kmeans/options.hpp"
 #include "covey/simd/row_types.hpp"
 
@@ -25,7 +26,11 @@ template <Scalar T>
 class Convergence {
  public:
   Convergence(const simd::RowKernels<T>& kernels, const KMeansOptions& options, StopMemory& last)
-      : kernels_(kernels), rule_(options.stop_rule), tolerance_(options.tolerance), last_(last) {}
+      : kernels_(kernels),
+        metric_(options.metric),
+        rule_(options.stop_rule),
+        tolerance_(options.tolerance),
+        last_(last) {}
 
   void before_update(const Matrix<T>& centroids) {
     if (tolerance_ > 0 && rule_ != StopRule::loss_quality) before_ = centroids;
@@ -62,6 +67,7 @@ class Convergence {
   static constexpr double unknown = std::numeric_limits<double>::infinity();
 
   /// Moving a centroid to its mean lowers the SSE by the cluster's weight times the squared step.
+  /// On the sphere the fall is that times the length of the mean, which is at most 1.
   [[nodiscard]] double gain(const Matrix<T>& centroids, std::span<const double> weights) const {
     ExactSum sum;
     for (Index cluster = 0; cluster < centroids.rows(); ++cluster) {
@@ -69,7 +75,7 @@ class Convergence {
           kernels_.distance(&before_(cluster, 0), &centroids(cluster, 0), centroids.cols());
       if (step > 0) sum.add(weights[cluster] * step);
     }
-    return sum.value();
+    return cost_unit(metric_) * sum.value();
   }
 
   [[nodiscard]] double centroid_change(const Matrix<T>& centroids) const {
@@ -91,6 +97,7 @@ class Convergence {
   }
 
   const simd::RowKernels<T>& kernels_;
+  Metric metric_;
   StopRule rule_;
   double tolerance_;
   StopMemory& last_;

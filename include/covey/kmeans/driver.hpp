@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "covey/backend/concept.hpp"
+#include "covey/data/directions.hpp"
 #include "covey/kmeans/clustering.hpp"
 #include "covey/kmeans/convergence.hpp"
 #include "covey/kmeans/label_distances.hpp"
@@ -92,12 +93,22 @@ inline bool has_emptied_cluster(std::span<const char> in_use, std::span<const do
   return false;
 }
 
+/// Moves the centroids to the centres of their clusters: under cosine, the means' directions.
+template <Scalar T, class Rows>
+void take_centres(Rows& rows, Matrix<T>& centroids, const KMeansOptions& options) {
+  if (options.metric != Metric::cosine()) return rows.take_means(centroids);
+  Matrix<T> means = centroids;
+  rows.take_means(means);
+  Sphere<T>(rows.kernels(), means.cols()).follow(means, centroids, options.threads);
+}
+
 /// One run of batch k-means. Every algorithm and back end is a step under this loop, and every way
 /// to hold the rows is a `Rows`, with the members of `WholeRows`.
 template <Scalar T, class Rows>
 Clustering<T> drive(Rows& rows, Matrix<T> start, const KMeansOptions& options, RunState state) {
   Clustering<T> fit;
   fit.centroids = std::move(start);
+  fit.metric = options.metric;
   Convergence<T> convergence(rows.kernels(), options, state.last);
 
   std::optional<double> known_sse;
@@ -115,7 +126,7 @@ Clustering<T> drive(Rows& rows, Matrix<T> start, const KMeansOptions& options, R
     if (state.iterations >= options.max_iterations) return Stop::iteration_limit;
     ++state.iterations;
     convergence.before_update(fit.centroids);
-    rows.take_means(fit.centroids);
+    take_centres(rows, fit.centroids, options);
     const bool refilled = rows.refill(fit.centroids);
     convergence.after_update(fit.centroids, rows.weights(),
                              [&] { return rows.loss(fit.centroids); });
@@ -150,6 +161,21 @@ Clustering<T> run_kmeans(const Dataset<T>& data, StepRef<T> step, Matrix<T> star
                          const KMeansOptions& options, int restart) {
   WholeRows<T> rows(data, step, options.clusters);
   return drive(rows, std::move(start), options, {.restart = restart});
+}
+
+/// Makes the runs from `first` up to `last`, and leaves in `best` the earliest with the least SSE.
+/// If `first` is not 0, `best` starts as the best of the runs before it.
+template <Scalar T>
+void keep_best_run(int first, int last, Clustering<T>& best, FunctionRef<Clustering<T>(int)> run) {
+  for (int restart = first; restart < last; ++restart) {
+    Clustering<T> fit = run(restart);
+    const bool cancelled = fit.stop == Stop::cancelled;
+    if (restart == 0 || fit.sse < best.sse) best = std::move(fit);
+    if (cancelled) {
+      best.stop = Stop::cancelled;
+      return;
+    }
+  }
 }
 
 }  // namespace covey::detail

@@ -9,8 +9,16 @@
 
 namespace covey::detail {
 
-/// Calls `visit(range, distances, worker)`, in parallel, with the exact squared distances from
-/// blocks of rows to their centroids. It may overwrite them.
+/// What a `Dataset::distance` of 1 adds to `Clustering::sse`.
+constexpr double cost_unit(Metric metric) { return metric == Metric::cosine() ? 0.5 : 1; }
+
+/// The metric's distance between two rows, from their `Dataset::distance`.
+inline double in_metric(Metric metric, double distance) {
+  return metric == Metric::euclidean() ? std::sqrt(distance) : cost_unit(metric) * distance;
+}
+
+/// Calls `visit(range, distances, worker)`, in parallel, with the `Dataset::distance` from blocks
+/// of rows to their centroids. It may overwrite them.
 template <Scalar T>
 void visit_label_distances(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
                            FunctionRef<void(Range, double*, int)> visit) {
@@ -25,7 +33,7 @@ void visit_label_distances(const Dataset<T>& data, const Labels& labels, const M
   });
 }
 
-/// The exact sum over all rows of `term(row, squared distance to its centroid)`.
+/// The exact sum over all rows of `term(row, Dataset::distance to its centroid)`.
 template <Scalar T, class Term>
 ExactSum sum_over_rows(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
                        const Term& term) {
@@ -38,11 +46,13 @@ ExactSum sum_over_rows(const Dataset<T>& data, const Labels& labels, const Matri
   return sums[0];
 }
 
-/// The SSE, before it is rounded.
+/// `Clustering::sse`, before it is rounded.
 template <Scalar T>
 ExactSum exact_squares(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids) {
-  return sum_over_rows(data, labels, centroids,
-                       [&](Index row, double distance) { return data.weight(row) * distance; });
+  const double unit = cost_unit(data.metric());
+  return sum_over_rows(data, labels, centroids, [&](Index row, double distance) {
+    return data.weight(row) * distance * unit;
+  });
 }
 
 template <Scalar T>
@@ -56,7 +66,7 @@ ExactSum exact_loss(const Dataset<T>& data, const Labels& labels, const Matrix<T
                     std::span<const double> weights) {
   return sum_over_rows(data, labels, centroids, [&](Index row, double distance) {
     const double weight = data.weight(row);
-    return weight == 0 ? 0 : weight / weights[labels[row]] * std::sqrt(distance);
+    return weight == 0 ? 0 : weight / weights[labels[row]] * in_metric(data.metric(), distance);
   });
 }
 

@@ -73,14 +73,20 @@ struct KMeansOptions {
 
 namespace detail {
 
+/// Refuses a metric that has no centroids.
+inline void check_centroid_metric(Metric metric) {
+  require(metric.kind() != Metric::Kind::great_circle,
+          "metric is great_circle, which k-means does not have; use cosine on unit vectors");
+}
+
 inline bool has_size_limits(const KMeansOptions& options) {
   return options.min_size != 0 || options.max_size != 0;
 }
 
 /// Refuses the options that do not go together.
 inline void check_combination(const KMeansOptions& options) {
-  require(options.metric == Metric::euclidean(), "metric is ", name(options.metric),
-          ", which k-means does not have");
+  require(options.metric != Metric::manhattan(),
+          "metric is manhattan, which k-means does not have");
   require(!options.refine, "refine is true, which k-means does not have");
   require(!has_size_limits(options), "min_size or max_size is set, which k-means does not have");
 }
@@ -102,6 +108,7 @@ inline void check(const KMeansOptions& options) {
           options.sample_size, "; it must be 0 for all rows, or at least clusters, ",
           options.clusters);
   check_threads(options.threads);
+  check_centroid_metric(options.metric);
   check_combination(options);
 }
 

@@ -34,12 +34,17 @@ struct MiniBatchOptions {
   int threads = 0;
   /// Called by `fit` after each batch, with the batches done and planned. Returning false ends it.
   std::function<bool(Index, Index)> on_progress = nullptr;
+  /// Euclidean, or cosine for centroids of unit length.
+  Metric metric = {};
 };
 
 namespace detail {
 
 inline void check(const MiniBatchOptions& options) {
-  check(KMeansOptions{.clusters = options.clusters, .threads = options.threads});
+  require(options.metric != Metric::manhattan(),
+          "metric is manhattan, but a mini-batch fit keeps means, not medians");
+  check(KMeansOptions{
+      .clusters = options.clusters, .threads = options.threads, .metric = options.metric});
   constexpr Index most = std::numeric_limits<int>::max();
   require(options.batch_size >= 0 && options.batch_size <= most, "batch_size is ",
           options.batch_size, "; it must be from 1 to ", most, ", or 0 for automatic");

@@ -5,6 +5,7 @@
 
 #include "covey/backend/lists/distinct_rows.hpp"
 #include "covey/data/cluster_sums.hpp"
+#include "covey/data/directions.hpp"
 #include "covey/kmeans/moving_centroids.hpp"
 #include "covey/mini_batch/assignment.hpp"
 #include "covey/mini_batch/options.hpp"
@@ -14,45 +15,52 @@
 namespace covey::detail {
 
 /// The state of mini-batch k-means, and its step. Each centroid is a weighted mean of the rows that
-/// it has won.
+/// it has won or, under cosine, the direction of that mean.
 template <Scalar T>
 class RunningMeans {
  public:
-  /// `start` holds rows of a batch or of a dataset whose coordinates are within `reach` of zero.
-  RunningMeans(const Matrix<T>& start, double reach, Averaging averaging,
-               const simd::Kernels& kernels)
-      : centroids_(start, kernels),
+  /// `start` holds rows of `data`, which is a batch or all that they are drawn from.
+  RunningMeans(const Matrix<T>& start, const Dataset<T>& data, Averaging averaging)
+      : means_(start, data.kernels()),
+        is_spherical_(data.metric() == Metric::cosine()),
         weights_(start.rows()),
         settled_(start.rows()),
         averaging_(averaging),
-        reach_(reach),
+        reach_(data.magnitudes().largest),
         rows_at_revival_(4 * static_cast<double>(start.rows())) {
     for (const Label label : distinct_rows(start)) settled_[label] = 1;
+    if (is_spherical_) labelling_ = start;
   }
 
-  [[nodiscard]] const Matrix<T>& centroids() const { return centroids_.rounded(); }
+  [[nodiscard]] const Matrix<T>& centroids() const {
+    return is_spherical_ ? labelling_ : means_.rounded();
+  }
 
   /// Returns how many distances the assignment measured.
   template <BackendFor<T> Backend>
   Index take(const Dataset<T>& batch, const Backend& backend, bool may_revive) {
     reach_ = std::max(reach_, batch.magnitudes().largest);
-    before_ = centroids();
-    const auto [labels, report] = assign_and_refill(batch, backend, reach_, before_, settled_);
-    for (Index label = 0; label < before_.rows(); ++label) {
-      if (weights_[label] == 0) centroids_.place(label, &before_(label, 0));  // if it was refilled
+    if (!is_spherical_) labelling_ = means_.rounded();
+    const auto [labels, report] = assign_and_refill(batch, backend, reach_, labelling_, settled_);
+    for (Index label = 0; label < labelling_.rows(); ++label) {
+      if (weights_[label] == 0) means_.place(label, &labelling_(label, 0));  // if it was refilled
     }
     count(WeightLine(batch));
     add(batch, labels);
 
     // Starvation shows within a few rows a cluster, and later takes ever longer to tell from luck.
-    if (may_revive && rows_ >= 1.4 * rows_at_revival_ && before_.rows() > 2) {
+    if (may_revive && rows_ >= 1.4 * rows_at_revival_ && labelling_.rows() > 2) {
       rows_at_revival_ = rows_;
-      const SplitSearch<T> search(batch, labels, before_);
-      const std::vector<Merge> merges = find_merges(centroids(), weights_, batch);
+      const SplitSearch<T> search(batch, labels, labelling_);
+      const std::vector<Merge> merges = find_merges(means_.rounded(), weights_, batch);
       for (const auto& [merge, split] : match(merges, search.splits(), weights_)) {
         apply(merge);
-        apply(split, merge.freed, batch.row(split.row), &before_(split.cluster, 0));
+        apply(split, merge.freed, batch.row(split.row), &labelling_(split.cluster, 0));
       }
+    }
+    if (is_spherical_) {
+      Sphere<T>(batch.row_kernels(), batch.cols())
+          .follow(means_.rounded(), labelling_, batch.threads());
     }
     return report.distance_count;
   }
@@ -81,11 +89,11 @@ class RunningMeans {
   void absorb(Index cluster, const double* mean, double weight) {
     if (weight == 0) return;
     weights_[cluster] += weight;
-    centroids_.approach(cluster, mean, weight / weights_[cluster]);
+    means_.approach(cluster, mean, weight / weights_[cluster]);
   }
 
   void apply(const Merge& merge) {
-    absorb(merge.into, &centroids_.precise()(merge.freed, 0), weights_[merge.freed]);
+    absorb(merge.into, &means_.precise()(merge.freed, 0), weights_[merge.freed]);
   }
 
   /// Puts the split cluster's centroid and the `freed` one at the means of its sides. The line of
@@ -96,9 +104,9 @@ class RunningMeans {
     const auto place = [&](Label label, double share, double shift) {
       for (Index col = 0; col < centroids().cols(); ++col) {
         const double offset = rounded(shift * (static_cast<double>(end[col]) - start[col]));
-        mean[col] = std::clamp(centroids_.precise()(split.cluster, col) + offset, -reach_, reach_);
+        mean[col] = std::clamp(means_.precise()(split.cluster, col) + offset, -reach_, reach_);
       }
-      centroids_.place(label, mean.data());
+      means_.place(label, mean.data());
       weights_[label] = rounded(weight * share);
     };
     place(freed, split.share, split.gap * (1 - split.share));
@@ -106,8 +114,9 @@ class RunningMeans {
     settled_[freed] = 1;
   }
 
-  MovingCentroids<T> centroids_;
-  Matrix<T> before_;             // the centroids that labelled the batch in hand
+  MovingCentroids<T> means_;
+  bool is_spherical_;
+  Matrix<T> labelling_;  // the centroids that label the batch in hand; on the sphere, also the next
   std::vector<double> weights_;  // of the rows that each centroid has won, faded
   std::vector<double> settled_;  // 0 for a centroid that still repeats another
   Averaging averaging_;

@@ -32,6 +32,7 @@ void require_same_settings(Team& team, const KMeansOptions& options, const Shard
   put("seed", options.seed);
   put("restarts", options.restarts);
   put("seeding", static_cast<int>(options.seeding));
+  put("metric", name(options.metric));
   put("strategy", name(sharding.strategy));
   put("first_iterations", sharding.first_iterations);
   put("regroup", sharding.regroup);

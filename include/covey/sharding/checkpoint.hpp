@@ -80,6 +80,7 @@ Fingerprint fingerprint_of(const Shard<T>& shard, const Matrix<T>& start,
     settings.add(static_cast<int>(options.seeding)).add(options.seed).add(options.restarts);
     if (options.restarts > 1) settings.add(options.max_iterations);
   }
+  if (options.metric != Metric::euclidean()) settings.add(static_cast<int>(options.metric.kind()));
   return {digest_of_rows(shard), settings.value(), options.clusters, shard.cols()};
 }
 

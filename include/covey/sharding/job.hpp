@@ -39,20 +39,13 @@ class Job {
   /// The best of the restarts.
   Clustering<T> fit() {
     std::optional<Checkpoint<T>> saved = load_checkpoint();
-    int restart = saved ? saved->state.restart : 0;
-    if (restart > 0)
-      best_ = label({saved->best_centroids, saved->best_iterations, saved->best_stop});
+    const int first = saved ? saved->state.restart : 0;
+    if (first > 0) best_ = label({saved->best_centroids, saved->best_iterations, saved->best_stop});
 
-    for (; restart < (is_random() ? options_.restarts : 1); ++restart, saved.reset()) {
-      Clustering<T> fit =
-          saved ? repeat(std::move(saved->centroids), options_, saved->state) : run(restart);
-      const bool cancelled = fit.stop == Stop::cancelled;
-      if (restart == 0 || fit.sse < best_.sse) best_ = std::move(fit);
-      if (cancelled) {
-        best_.stop = Stop::cancelled;
-        break;
-      }
-    }
+    keep_best_run<T>(first, is_random() ? options_.restarts : 1, best_, [&](int restart) {
+      if (!saved || restart != first) return run(restart);
+      return repeat(std::move(saved->centroids), options_, saved->state);
+    });
     return std::move(best_);
   }
 
@@ -109,8 +102,9 @@ class Job {
   }
 
   Clustering<T> label(Outcome outcome) {
-    Clustering<T> fit = repeat(std::move(outcome.centroids),
-                               {.clusters = options_.clusters, .max_iterations = 0}, {});
+    Clustering<T> fit =
+        repeat(std::move(outcome.centroids),
+               {.clusters = options_.clusters, .max_iterations = 0, .metric = options_.metric}, {});
     fit.iterations = outcome.iterations;
     fit.stop = outcome.stop;
     fit.distance_count += outcome.distance_count;
@@ -229,8 +223,8 @@ class Job {
   }
 
   [[nodiscard]] Clustering<T> cluster(const Sketch<T>& sketch, std::uint64_t key) const {
-    return cluster_sketch(sketch, shard_.whole().rows, options_.clusters, key, shard_.threads(),
-                          backend_);
+    return cluster_sketch(sketch, shard_.whole().rows, options_.clusters, options_.metric, key,
+                          shard_.threads(), backend_);
   }
 
   static std::vector<T> elements(const Matrix<T>& matrix) {

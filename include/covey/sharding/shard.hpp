@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <optional>
 #include <span>
@@ -11,6 +10,7 @@
 #include "covey/data/cluster_sums.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/data/sum_grid.hpp"
+#include "covey/kmeans/checked_points.hpp"
 #include "covey/sharding/team.hpp"
 
 namespace covey::detail {
@@ -22,7 +22,7 @@ template <Scalar T>
 class Shard {
  public:
   Shard(Team& team, Points<T> points, std::span<const T> weights, const simd::Kernels& kernels,
-        int threads)
+        int threads, Metric metric = {})
       : team_(team), kernels_(kernels), threads_(threads) {
     require(points.rows() >= 0, "points has ", points.rows(), " rows");
     Part part = {};
@@ -30,8 +30,9 @@ class Shard {
       has_weight_ =
           std::ssize(weights) != points.rows() ||
           std::any_of(weights.begin(), weights.end(), [](T weight) { return weight != 0; });
-      data_.emplace("points", points, weights.first(has_weight_ ? weights.size() : 0), kernels,
-                    threads);
+      data_ = measured_by<T>(metric, "points", points,
+                             weights.first(has_weight_ ? weights.size() : 0), kernels, threads);
+      data_->hold_points();
       part = {extent_of(*data_), has_weight_};
       part.extent.is_weighted = !weights.empty();
     } else {
@@ -62,8 +63,7 @@ class Shard {
 
   /// Refuses values so large that a sum of squared distances over all shards might overflow.
   void require_summable(const char* name, double largest) const {
-    const double terms = static_cast<double>(whole_.rows) * static_cast<double>(whole_.cols);
-    const double limit = std::sqrt(1e300 / terms / std::max(1.0, whole_.weights.largest));
+    const double limit = summable_limit(whole_.rows, whole_.cols, whole_.weights.largest);
     require(largest <= limit, name, " has a value of magnitude ", largest,
             "; sums of squares over all shards could overflow above ", limit);
   }

@@ -52,13 +52,14 @@ class Sketch {
 /// Clusters a sketch of `rows` rows from seeds of its own, with as many restarts, up to five, as
 /// cost little beside the rows. If it has too few points, the other centroids repeat the first.
 template <Scalar T, class Backend>
-Clustering<T> cluster_sketch(const Sketch<T>& sketch, Index rows, Index clusters,
+Clustering<T> cluster_sketch(const Sketch<T>& sketch, Index rows, Index clusters, Metric metric,
                              std::uint64_t seed, int threads, const Backend& backend) {
   const Index affordable = std::max<Index>(rows, 1 << 14) / (16 * sketch.rows());
   const KMeansOptions options = {.clusters = std::min(clusters, sketch.rows()),
                                  .seed = seed,
                                  .restarts = static_cast<int>(std::clamp<Index>(affordable, 1, 5)),
-                                 .threads = threads};
+                                 .threads = threads,
+                                 .metric = metric};
   Clustering<T> fit = KMeans<T, Backend>(options, backend).fit(sketch.points(), sketch.weights());
   const Matrix<T> found = std::exchange(fit.centroids, Matrix<T>(clusters, sketch.points().cols()));
   for (Index cluster = 0; cluster < clusters; ++cluster) {
