@@ -33,6 +33,7 @@ class KMeans {
   /// Seeds the centroids and iterates. `weights` is empty, or has one for each row; a weight of 2
   /// acts as the row twice, and a row of weight 0 is only labelled.
   [[nodiscard]] Clustering<T> fit(const Source<T>& points, std::span<const T> weights = {}) const {
+    const detail::DefaultArithmetic arithmetic;
     return train_and_label(checked(points, weights), 0,
                            [&](const Dataset<T>& data) { return best_run(data); });
   }
@@ -40,6 +41,7 @@ class KMeans {
   /// Iterates from `start`, which has one row for each cluster.
   [[nodiscard]] Clustering<T> fit_from(Points<T> start, const Source<T>& points,
                                        std::span<const T> weights = {}) const {
+    const detail::DefaultArithmetic arithmetic;
     const Dataset<T> data = checked(points, weights);
     detail::check_start_shape(start, options_.clusters, data.cols());
     const detail::GivenCentroids<T> given("start", start, options_.metric, data.kernels());

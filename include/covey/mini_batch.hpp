@@ -36,6 +36,7 @@ class MiniBatchKMeans {
   ///
   /// `weights` is empty, or has one for each row. Whole weights give the bits of repeated rows.
   [[nodiscard]] Clustering<T> fit(const Source<T>& points, std::span<const T> weights = {}) const {
+    const detail::DefaultArithmetic arithmetic;
     const Dataset<T> data = checked(points, weights);
     Clustering<T> fit = train(data);
     std::vector<double> in_use(options_.clusters);
@@ -52,12 +53,14 @@ class MiniBatchKMeans {
   /// centroid that no row is nearest to goes unnoticed.
   [[nodiscard]] Matrix<T> fit_centroids(const Source<T>& points,
                                         std::span<const T> weights = {}) const {
+    const detail::DefaultArithmetic arithmetic;
     return train(checked(points, weights)).centroids;
   }
 
   /// Takes the rows as the next batch of a stream, whose state this object holds. A batch may have
   /// any size. Until `clusters` distinct rows have come, some centroids repeat others.
   void partial_fit(const Source<T>& points, std::span<const T> weights = {}) {
+    const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0 && weights.empty()) return;
     if (stream_) {
       detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),

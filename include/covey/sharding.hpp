@@ -76,6 +76,7 @@ class ShardedKMeans {
   }
 
   Clustering<T> fit_anywhere(Start start, Points<T> points, std::span<const T> weights) const {
+    const detail::DefaultArithmetic arithmetic;
     detail::Channel* channel = sharding_.communicator.channel();
     return channel != nullptr ? fit_shard(*channel, options_, start, points, weights)
                               : fit_in_process(start, points, weights);
@@ -180,6 +181,7 @@ template <PointSource P, LabelRange R>
 [[nodiscard]] Summary<detail::LabelOf<R>> summarize_shards(
     const AnyCommunicator& communicator, const P& points, const R& labels,
     std::span<const typename P::Scalar> weights = {}, const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   using T = typename P::Scalar;
   using L = detail::LabelOf<R>;
   detail::require(communicator.channel() != nullptr, "communicator is empty");

@@ -258,6 +258,15 @@ class Dataset {
   }
 
   void check_points(const char* name) {
+    if (const auto known = source_.reader() ? source_.reader()->magnitudes() : std::nullopt) {
+      magnitudes_ = *known;
+    } else {
+      find_magnitudes();
+    }
+    require_summable(name, source_, magnitudes_.largest);
+  }
+
+  void find_magnitudes() {
     const auto widen = [](simd::Magnitudes& range, simd::Magnitudes other) {
       range = {std::max(range.largest, other.largest), std::min(range.smallest, other.smallest)};
     };
@@ -269,7 +278,6 @@ class Dataset {
       });
     });
     found.for_each([&](simd::Magnitudes range) { widen(magnitudes_, range); });
-    require_summable(name, source_, magnitudes_.largest);
   }
 
   Source<T> source_;

@@ -83,6 +83,9 @@ class Source {
   /// The points, or null if they do not lie in memory as T.
   [[nodiscard]] const Points<T>* in_place() const { return reader_ ? nullptr : &points_; }
 
+  /// Null if the points lie in memory as T.
+  [[nodiscard]] const detail::RowReader<T>* reader() const { return reader_.get(); }
+
   /// Writes `count` rows from `first` on, one after another. They must exist.
   void read(Index first, Index count, T* to) const {
     if (reader_) return reader_->read({first, first + count}, to);

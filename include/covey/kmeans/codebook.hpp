@@ -33,6 +33,7 @@ class Codebook {
   /// Measures by a metric that `KMeans` has. Under cosine it keeps the centroids' directions.
   Codebook(Points<T> centroids, Metric metric, int threads = 0, Cpu cpu = {})
       : metric_(metric), threads_(threads) {
+    const detail::DefaultArithmetic arithmetic;
     detail::check_centroid_metric(metric);
     detail::GivenCentroids<T> given("centroids", centroids, metric, cpu.kernels());
     index_ = std::make_shared<const Prepared>(std::move(given.values), cpu.kernels(), threads);
@@ -43,6 +44,7 @@ class Codebook {
 
   /// The nearest centroid of each point.
   [[nodiscard]] Labels nearest(const Source<T>& points) const {
+    const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return {};
     const Dataset<T> data = checked(points);
     return index_for(data)->nearest(data);
@@ -50,6 +52,7 @@ class Codebook {
 
   /// The `count` nearest centroids of each point.
   [[nodiscard]] Neighbors nearest(const Source<T>& points, Index count) const {
+    const detail::DefaultArithmetic arithmetic;
     detail::require(count >= 1 && count <= centroids().rows(), "count is ", count,
                     "; it must be from 1 to the number of centroids, ", centroids().rows());
     if (points.rows() == 0) return {Matrix<Label>(0, count), Matrix<double>(0, count)};
@@ -67,6 +70,7 @@ class Codebook {
   /// The distance from each point to each centroid. Nothing can be pruned here, so this
   /// is much slower than `nearest`.
   [[nodiscard]] Matrix<double> distances(const Source<T>& points) const {
+    const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
     const Dataset<T> data = checked(points);
     Matrix<double> found(data.rows(), centroids().rows());

@@ -22,6 +22,10 @@ inline double in_metric(Metric metric, double distance) {
 template <Scalar T>
 void visit_label_distances(const Dataset<T>& data, const Labels& labels, const Matrix<T>& centroids,
                            FunctionRef<void(Range, double*, int)> visit) {
+  const RowReader<T>* reader = data.source().reader();
+  const auto in_turn = [&](Range range, double* distances) { visit(range, distances, 0); };
+  if (reader != nullptr && reader->visit_label_distances(labels, centroids, in_turn)) return;
+
   constexpr Index block_rows = 512;
   parallel_blocks(data.rows(), block_rows, data.threads(), [&](Range range, int worker) {
     double distances[block_rows];

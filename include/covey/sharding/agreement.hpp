@@ -21,6 +21,7 @@ template <Scalar T>
 void require_same_settings(Team& team, const KMeansOptions& options, const Sharding& sharding,
                            const Matrix<T>& start) {
   std::ostringstream text;
+  text.exceptions(std::ios::badbit);  // or a lack of memory would only cut the text short
   text.imbue(std::locale::classic());
   text.precision(17);
   const auto put = [&](const char* name, auto value) { text << name << " is " << value << '\n'; };
@@ -46,6 +47,8 @@ void require_same_settings(Team& team, const KMeansOptions& options, const Shard
   const auto first = team.from_first([&] { return std::vector<char>(own.begin(), own.end()); });
   std::istringstream own_lines(own);
   std::istringstream first_lines(std::string(first.begin(), first.end()));
+  own_lines.exceptions(std::ios::badbit);
+  first_lines.exceptions(std::ios::badbit);
   for (std::string a, b; std::getline(own_lines, a) && std::getline(first_lines, b);) {
     require(a == b, "shard 0 says that ", b, ", but ", a);
   }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -54,6 +55,11 @@ inline RowShare share_of_rows(Index rows, int rank, int size) {
 }
 
 namespace detail {
+
+/// Thrown at a shard because of what happened on another.
+struct FailureElsewhere : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// A `Communicator` without its type, so that each strategy is compiled once for all of them.
 class Channel {

@@ -135,12 +135,15 @@ class Team {
 
   /// Returns the sum of the votes, unless a shard has failed.
   double roll_call(double vote) {
-    if (!agreed_failure_) {
+    if (agreed_failure_) std::rethrow_exception(agreed_failure_);
+    try {
       std::array<double, 2> answers = {own_failure_ ? 1.0 : 0.0, vote};
       channel_.start_sum(answers);
       channel_.finish_sum();
       if (answers[0] == 0) return answers[1];
       agreed_failure_ = agree_on_failure(answers[0] == size_);
+    } catch (...) {  // The channel itself has failed, so this shard makes no more calls.
+      agreed_failure_ = own_failure_ ? own_failure_ : std::current_exception();
     }
     std::rethrow_exception(agreed_failure_);
   }
@@ -188,7 +191,7 @@ class Team {
     std::string message = report.message.data();
     if (!report.is_refusal) {
       if (report.rank == rank_ || report.rank < 0) return own_failure_;
-      return std::make_exception_ptr(std::runtime_error(message));
+      return std::make_exception_ptr(FailureElsewhere(message));
     }
     if (report.rank >= 0) message += " (on shard " + std::to_string(report.rank) + ")";
     return std::make_exception_ptr(std::invalid_argument(message));

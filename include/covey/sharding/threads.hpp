@@ -22,8 +22,8 @@ inline constexpr int max_shards = 4096;
 namespace detail {
 
 /// Thrown at a shard that waits for one that has left.
-struct Deserted : std::runtime_error {
-  Deserted() : std::runtime_error("covey: a shard left while the others waited for it") {}
+struct Deserted : FailureElsewhere {
+  Deserted() : FailureElsewhere("covey: a shard left while the others waited for it") {}
 };
 
 /// Where the shards of one process meet. It also lets only so many of them compute at once.
@@ -60,7 +60,13 @@ class Hub {
     if (is_deserted_) throw Deserted();
     Meeting& meeting = meetings_[number % 2];
     if (meeting.number != number) meeting = {number, 0, {}, {}};
-    bring(meeting);
+    try {
+      bring(meeting);
+    } catch (...) {  // Out of memory. The meeting can never be complete.
+      is_deserted_ = true;
+      changed_.notify_all();
+      throw;
+    }
     ++meeting.arrivals;
     if (missing(number) == 0) changed_.notify_all();
   }
@@ -188,14 +194,14 @@ void run_shards(int shards, const Body& body, int at_once = 0) {
   detail::check_shards(shards);
   detail::require(at_once >= 0, "at_once is ", at_once, "; it must be positive, or 0 for all");
   detail::Hub hub(shards, at_once > 0 ? at_once : shards);
-  // A desertion follows from some other failure, if there is one, so those come second.
+  // The failures that only follow from another come second.
   std::vector<std::exception_ptr> failures(2 * shards);
   const auto run = [&](int rank, const auto& work) {
     hub.enter();
     try {
       Index meetings = -1;
       work(ThreadCommunicator(hub, rank, meetings));
-    } catch (const detail::Deserted&) {
+    } catch (const detail::FailureElsewhere&) {
       failures[shards + rank] = std::current_exception();
     } catch (...) {
       failures[rank] = std::current_exception();
