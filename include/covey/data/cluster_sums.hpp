@@ -69,7 +69,8 @@ class ClusterSums {
       simd::Move moves[block_rows];
       std::size_t count = 0;
       for (Index row = range.first; row < range.last; ++row) {
-        if (labels[row] != noise) moves[count++] = {row, noise, labels[row]};
+        moves[count] = {row, noise, labels[row]};
+        count += labels[row] != noise ? 1 : 0;
       }
       move({moves, count}, worker);
     });
