@@ -25,6 +25,7 @@ template <PointSource P, LabelRange R>
 [[nodiscard]] Summary<detail::LabelOf<R>> summarize(
     const P& points, const R& labels, std::span<const typename P::Scalar> weights = {},
     const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return detail::summarize(
       detail::checked_for_summary<typename P::Scalar>(points, weights, options),
       detail::label_span(labels), options.instruction_set);
@@ -43,6 +44,7 @@ template <PointSource P, LabelRange R>
 [[nodiscard]] double calinski_harabasz(const P& points, const R& labels,
                                        std::span<const typename P::Scalar> weights = {},
                                        const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return calinski_harabasz(detail::summarize_in_any_unit<typename P::Scalar>(
       points, detail::label_span(labels), weights, options));
 }
@@ -52,6 +54,7 @@ template <PointSource P, LabelRange R>
 [[nodiscard]] double davies_bouldin(const P& points, const R& labels,
                                     std::span<const typename P::Scalar> weights = {},
                                     const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return davies_bouldin(detail::summarize_in_any_unit<typename P::Scalar>(
                             points, detail::label_span(labels), weights, options),
                         options);
@@ -64,6 +67,7 @@ template <PointSource P, LabelRange R>
 [[nodiscard]] std::vector<double> silhouette_values(
     const P& points, const R& labels, std::span<const typename P::Scalar> weights = {},
     const SilhouetteOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return detail::silhouette_values<typename P::Scalar>(points, detail::label_span(labels), weights,
                                                        options);
 }
@@ -73,6 +77,7 @@ template <PointSource P, LabelRange R>
 [[nodiscard]] double silhouette(const P& points, const R& labels,
                                 std::span<const typename P::Scalar> weights = {},
                                 const SilhouetteOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return detail::mean_of_scored(silhouette_values(points, labels, weights, options), weights);
 }
 
@@ -83,6 +88,7 @@ template <PointSource P, LabelRange R>
 template <LabelRange A, LabelRange B>
 [[nodiscard]] double normalized_mutual_info(const A& first, const B& second,
                                             const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return detail::normalized_mutual_info(detail::find_contingency(
       detail::label_span(first), detail::label_span(second), options.threads));
 }
@@ -91,6 +97,7 @@ template <LabelRange A, LabelRange B>
 template <LabelRange A, LabelRange B>
 [[nodiscard]] double rand_index(const A& first, const B& second,
                                 const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return detail::rand_index(detail::find_contingency(detail::label_span(first),
                                                      detail::label_span(second), options.threads));
 }
@@ -99,6 +106,7 @@ template <LabelRange A, LabelRange B>
 template <LabelRange A, LabelRange B>
 [[nodiscard]] double adjusted_rand_index(const A& first, const B& second,
                                          const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   return detail::adjusted_rand_index(detail::find_contingency(
       detail::label_span(first), detail::label_span(second), options.threads));
 }

@@ -122,6 +122,7 @@ double scatter_between(const Dataset<T>& means, Points<T> residuals, double weig
 /// The sum of all clusters' SSE.
 template <class L>
 [[nodiscard]] double sse(const Summary<L>& summary) {
+  const detail::DefaultArithmetic arithmetic;
   detail::check(summary);
   return detail::exact_total(summary.sse);
 }
@@ -131,6 +132,7 @@ template <class L>
 /// clusters, and a total weight above their number.
 template <class L>
 [[nodiscard]] double calinski_harabasz(const Summary<L>& summary) {
+  const detail::DefaultArithmetic arithmetic;
   const double within = sse(summary);
   detail::require_two_clusters("labels", summary.clusters(), "calinski_harabasz");
   const auto clusters = static_cast<double>(summary.clusters());
@@ -149,6 +151,7 @@ template <class L>
 /// most pairs of clusters in few dimensions; at worst it takes O(k^2 d) time, in O(k d) memory.
 template <class L>
 [[nodiscard]] double davies_bouldin(const Summary<L>& summary, const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
   detail::check(summary);
   detail::require_two_clusters("labels", summary.clusters(), "davies_bouldin");
   const auto means = detail::checked_means(summary.means, summary.residuals, {}, options);
