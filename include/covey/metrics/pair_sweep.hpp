@@ -9,6 +9,7 @@
 #include "covey/core/parallel.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/metrics/members.hpp"
+#include "covey/metrics/panel_set.hpp"
 #include "covey/simd/metric_types.hpp"
 
 namespace covey::detail {
@@ -28,10 +29,10 @@ class PairSweep {
             const simd::MetricKernels<T>& kernels, int threads)
       : kernels_(kernels),
         count_(std::ssize(members.all())),
-        padded_(round_up(count_, simd::pair_block_step)),
+        panels_(data, members.all(), scale, threads),
+        padded_(panels_.padded()),
         dims_(data.cols()) {
     describe_clusters(data, members);
-    pack(data, members.all(), scale, threads);
     sweep(threads);
   }
 
@@ -58,22 +59,6 @@ class PairSweep {
     }
   }
 
-  void pack(const Dataset<T>& data, std::span<const Index> rows, double scale, int threads) {
-    parallel_blocks(padded_, simd::panel_rows, threads, [&](Range panel, int) {
-      for (Index position = panel.first; position < panel.last; ++position) {
-        const T* from = data.row(rows[std::min(position, count_ - 1)]);  // the last row pads
-        double* to = &panels_[panel.first * dims_ + position - panel.first];
-        double squared_norm = 0;
-        for (Index col = 0; col < dims_; ++col) {
-          const double value = from[col] * scale;
-          to[col * simd::panel_rows] = value;
-          squared_norm += rounded(value * value);
-        }
-        squared_norms_[position] = squared_norm;
-      }
-    });
-  }
-
   /// Small enough for the cache, and for most rounds to have several pairs for each thread.
   [[nodiscard]] Index block_rows(int threads) const {
     const Index steps = padded_ / simd::pair_block_step / (Index{32} * threads);
@@ -95,16 +80,12 @@ class PairSweep {
   }
 
   void meet(Range left, Range right, double* distances) {
-    kernels_.pair_distances(panels(left), panels(right), distances);
+    kernels_.pair_distances(panels_.block(left), panels_.block(right), distances);
     kernels_.tally(distances, neighbors(left), tallies(right));
     if (left.first == right.first) return;
     double* transposed = distances + left.size() * right.size();
     kernels_.transpose(distances, left.size(), right.size(), transposed);
     kernels_.tally(transposed, neighbors(right), tallies(left));
-  }
-
-  [[nodiscard]] simd::Panels panels(Range block) const {
-    return {&panels_[block.first * dims_], &squared_norms_[block.first], block.size(), dims_};
   }
 
   [[nodiscard]] simd::Neighbors neighbors(Range block) const {
@@ -119,11 +100,10 @@ class PairSweep {
 
   const simd::MetricKernels<T>& kernels_;
   Index count_;
+  PanelSet panels_;
   Index padded_;
   Index dims_;
   Buffer<double> cluster_weights_;
-  Buffer<double> panels_{padded_ * dims_};
-  Buffer<double> squared_norms_{padded_};
   Buffer<double> weights_{padded_};
   Buffer<double> clusters_{padded_, 0.0};
   Buffer<double> closing_weights_{padded_, 0.0};

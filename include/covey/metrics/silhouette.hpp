@@ -44,6 +44,21 @@ Members rows_to_score(const Dataset<T>& data, std::span<const L> labels,
   return members;
 }
 
+/// `own_weight` is that of the row's cluster, and `own_sum` the weighted sum of distances to it.
+/// `nearest` is the least mean distance to another cluster.
+inline double silhouette_of(double weight, double own_weight, double own_sum, double nearest) {
+  // A row is no neighbour of its own, but its other copies are.
+  const double others = own_weight - std::min(1.0, weight);
+  const double own = others > 0 ? own_sum / others : nearest;
+  return own == nearest ? 0 : (nearest - own) / std::max(nearest, own);
+}
+
+/// The threads that repay their cost on all pairs of `count` rows.
+inline int pair_threads(int requested, Index count, Index dims) {
+  const auto rows = static_cast<double>(count);
+  return thread_count(requested, rows * rows * static_cast<double>(dims + 8) / 32);
+}
+
 template <Scalar T, class L>
 std::vector<double> silhouette_values(Points<T> points, std::span<const L> labels,
                                       std::span<const T> weights,
@@ -52,36 +67,53 @@ std::vector<double> silhouette_values(Points<T> points, std::span<const L> label
       checked_for_summary(points, weights, {options.threads, options.instruction_set});
   const Members members = rows_to_score(data, labels, options);
   const std::span<const Index> rows = members.all();
-  const auto count = static_cast<double>(rows.size());
-  const double work = count * count * static_cast<double>(data.cols() + 8) / 32;
   const PairSweep<T> sweep(data, members, magnification(data),
                            simd::metric_kernels_for<T>(options.instruction_set),
-                           thread_count(options.threads, work));
+                           pair_threads(options.threads, std::ssize(rows), data.cols()));
 
   std::vector<double> values(data.rows(), std::numeric_limits<double>::quiet_NaN());
   for (Index position = 0; position < std::ssize(rows); ++position) {
-    // A row is no neighbour of its own, but its other copies are.
-    const double others = sweep.own_weight(position) - std::min(1.0, data.weight(rows[position]));
-    const double nearest = sweep.nearest_mean(position);
-    const double own = others > 0 ? sweep.own_sum(position) / others : nearest;
-    values[rows[position]] = own == nearest ? 0 : (nearest - own) / std::max(nearest, own);
+    values[rows[position]] = silhouette_of(data.weight(rows[position]), sweep.own_weight(position),
+                                           sweep.own_sum(position), sweep.nearest_mean(position));
   }
   return values;
 }
 
+/// A weighted mean of values of either sign, which does not depend on their order.
+class ExactMean {
+ public:
+  void add(double value, double weight) {
+    (value > 0 ? positive_ : negative_).add(weight * std::abs(value));
+    weight_.add(weight);
+  }
+
+  void add(const ExactMean& other) {
+    positive_.add(other.positive_);
+    negative_.add(other.negative_);
+    weight_.add(other.weight_);
+  }
+
+  /// NaN if nothing was added.
+  [[nodiscard]] double value() const {
+    const double weight = weight_.value();
+    if (weight == 0) return std::numeric_limits<double>::quiet_NaN();
+    return (positive_.value() - negative_.value()) / weight;
+  }
+
+ private:
+  ExactSum positive_;
+  ExactSum negative_;
+  ExactSum weight_;
+};
+
 /// The weighted mean of the values that are not NaN.
 template <Scalar T>
 double mean_of_scored(std::span<const double> values, std::span<const T> weights) {
-  ExactSum positive;
-  ExactSum negative;
-  ExactSum total_weight;
+  ExactMean mean;
   for (Index row = 0; row < std::ssize(values); ++row) {
-    if (std::isnan(values[row])) continue;
-    const double weight = weights.empty() ? 1.0 : weights[row];
-    (values[row] > 0 ? positive : negative).add(weight * std::abs(values[row]));
-    total_weight.add(weight);
+    if (!std::isnan(values[row])) mean.add(values[row], weights.empty() ? 1.0 : weights[row]);
   }
-  return (positive.value() - negative.value()) / total_weight.value();
+  return mean.value();
 }
 
 }  // namespace covey::detail

@@ -22,16 +22,8 @@ namespace covey::detail {
 /// Sets `means` and `weights`.
 template <Scalar T, class L>
 void find_means(const Dataset<T>& data, const Labels& numbers, Summary<L>& summary) {
-  constexpr Index block_rows = 512;
   ClusterSums<T> sums(data, summary.clusters());
-  parallel_blocks(data.rows(), block_rows, data.threads(), [&](Range range, int worker) {
-    simd::Move moves[block_rows];
-    std::size_t count = 0;
-    for (Index row = range.first; row < range.last; ++row) {
-      if (numbers[row] != noise) moves[count++] = {row, noise, numbers[row]};
-    }
-    sums.move({moves, count}, worker);
-  });
+  sums.add_all(numbers);
   summary.means.resize(summary.clusters(), data.cols());
   summary.weights.resize(summary.clusters());
   sums.visit_changed(numbers, [&](Index cluster, double weight, const double* mean) {
@@ -45,12 +37,15 @@ template <Scalar T>
 Buffer<double> distances_to_means(const Dataset<T>& data, const Labels& numbers,
                                   const double* means, const simd::MetricKernels<T>& kernels) {
   Buffer<double> distances(data.rows());
-  parallel_blocks(data.rows(), 512, data.threads(), [&](Range range, int) {
-    for (Range run = range; run.first < range.last; run.first = run.last + 1) {
-      const Label* first = numbers.data();
-      run.last = std::find(first + run.first, first + range.last, noise) - first;
-      kernels.mean_distances(data.block(run), first + run.first, means, &distances[run.first]);
-    }
+  constexpr Index block_rows = 512;
+  parallel_blocks(data.rows(), block_rows, data.threads(), [&](Range range, int) {
+    const auto measure = [&](Range run) {
+      kernels.mean_distances(data.block(run), &numbers[run.first], means, &distances[run.first]);
+    };
+    Index listed[block_rows];
+    const Index count = list_members(numbers, range, listed);
+    if (count == range.size()) return measure(range);
+    for (const Index row : std::span(listed, count)) measure({row, row + 1});
   });
   return distances;
 }

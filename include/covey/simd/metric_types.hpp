@@ -52,6 +52,11 @@ struct MetricKernels {
 
   /// Shows the neighbours to the points, in order. `distances` has a row for each neighbour.
   void (*tally)(const double* distances, Neighbors neighbors, Tallies tallies);
+
+  /// Sums the listed rows of `distances`, which have `pair_block_step` columns, times their
+  /// weights. It adds in the order of the list, as `tally` would.
+  void (*sum_listed)(const double* distances, const double* weights, const Index* listed,
+                     Index count, double* sums);
 };
 
 }  // namespace covey::simd

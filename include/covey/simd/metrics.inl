@@ -153,6 +153,20 @@ inline void tally(const double* distances, Neighbors neighbors, Tallies tallies)
   }
 }
 
+inline void sum_listed(const double* distances, const double* weights, const Index* listed,
+                       Index count, double* sums) {
+  constexpr Index vectors = pair_block_step / double_lanes;
+  Doubles running[vectors] = {};
+  for (Index i = 0; i < count; ++i) {
+    const double* row = distances + listed[i] * pair_block_step;
+    COVEY_UNROLL
+    for (Index v = 0; v < vectors; ++v) {
+      running[v] += rounded(weights[listed[i]] * load<Doubles>(row + v * double_lanes));
+    }
+  }
+  __builtin_memcpy(sums, running, sizeof running);
+}
+
 template <class T>
 inline constexpr MetricKernels<T> metric_kernels = {label_distances<T, double>, pair_distances<T>,
-                                                    transpose_distances, tally};
+                                                    transpose_distances, tally, sum_listed};
