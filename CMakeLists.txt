@@ -17,6 +17,7 @@ target_include_directories(covey INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 include(cmake/covey-dependencies.cmake)
 covey_link_dependencies(covey)
 covey_add_mpi_target(GLOBAL)
+covey_add_gpu_targets(GLOBAL)
 
 include(cmake/programs.cmake)
 if(COVEY_INSTALL)

@@ -21,6 +21,32 @@ function(covey_link_dependencies target)
   target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:Threads::Threads>)
 endfunction()
 
+# Defines covey::opencl and covey::cuda where their headers are. Further arguments go to add_library.
+function(covey_add_gpu_targets)
+  find_package(OpenCL QUIET)
+  if(OpenCL_FOUND AND NOT TARGET covey::opencl)
+    add_library(covey::opencl INTERFACE IMPORTED ${ARGN})
+    target_compile_definitions(covey::opencl INTERFACE COVEY_HAS_OPENCL)
+    target_link_libraries(covey::opencl INTERFACE covey::covey OpenCL::OpenCL)
+  endif()
+
+  # The driver and NVRTC are loaded at run time, so neither is linked and nvcc is not needed.
+  find_program(COVEY_NVCC nvcc)
+  cmake_path(GET COVEY_NVCC PARENT_PATH toolkit_bin)
+  find_path(COVEY_CUDA_INCLUDE_DIR nvrtc.h PATH_SUFFIXES include
+    HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH ${toolkit_bin}/.. /usr/local/cuda)
+  find_library(COVEY_NVRTC_LIBRARY nvrtc PATH_SUFFIXES lib64 lib HINTS ${COVEY_CUDA_INCLUDE_DIR}/..)
+  mark_as_advanced(COVEY_NVCC COVEY_CUDA_INCLUDE_DIR COVEY_NVRTC_LIBRARY)
+  if(EXISTS ${COVEY_CUDA_INCLUDE_DIR}/cuda.h AND COVEY_NVRTC_LIBRARY AND NOT TARGET covey::cuda)
+    cmake_path(GET COVEY_NVRTC_LIBRARY PARENT_PATH library_folder)
+    add_library(covey::cuda INTERFACE IMPORTED ${ARGN})
+    target_include_directories(covey::cuda INTERFACE ${COVEY_CUDA_INCLUDE_DIR})
+    target_compile_definitions(covey::cuda INTERFACE
+      COVEY_HAS_CUDA COVEY_CUDA_LIBRARY_DIR="${library_folder}")
+    target_link_libraries(covey::cuda INTERFACE covey::covey ${CMAKE_DL_LIBS})
+  endif()
+endfunction()
+
 # Defines covey::mpi where there is an MPI. Further arguments go to add_library.
 function(covey_add_mpi_target)
   find_package(MPI QUIET COMPONENTS CXX)

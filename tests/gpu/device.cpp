@@ -1,0 +1,247 @@
+// What any device must pass. CI runs it on PoCL, and bench/gpu/run.sh on a GPU.
+
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "backend/conformance.hpp"
+#include "covey/density.hpp"
+#include "covey/mini_batch.hpp"
+#include "gpu/backends.hpp"
+#include "sharding/support.hpp"
+
+namespace covey::test {
+namespace {
+
+const DeviceBackend& plain() {
+  static const DeviceBackend backend = device_backend();
+  return backend;
+}
+
+const DeviceBackend& with_tensor_cores() {
+  static const DeviceBackend backend = device_backend({.tensor_cores = true});
+  return backend;
+}
+
+std::vector<Subject> searches(const DeviceBackend& backend) {
+  return {device_subject(backend, Algorithm::lloyd), device_subject(backend, Algorithm::bounds),
+          device_subject(backend, Algorithm::kd_tree)};
+}
+
+/// Compares fits from a start with the CPU's, which the conformance suite holds to plain Lloyd.
+template <class T>
+void check_layouts(std::span<const Subject> subjects, properties::Shape shape) {
+  const KMeansOptions options = {.max_iterations = 4, .tolerance = 0};
+  std::uint64_t seed = shape.cols;
+  for (const Layout layout : all_layouts) {
+    const Weighting weighting = all_weightings[++seed % all_weightings.size()];
+    const auto points = make_points<T>(layout, shape.rows, shape.cols, seed);
+    const auto weights = make_weights<T>(weighting, shape.rows, seed);
+    const auto start = properties::make_start(points, layout, shape.clusters, seed);
+    const auto expected = cpu_subject().fit_from(options, start, points, weights);
+    for (const Subject& subject : subjects) {
+      CAPTURE(subject.name(), name(layout), name(weighting), shape.cols, shape.clusters);
+      require_same_fit(subject.fit_from(options, start, points, weights), expected);
+    }
+  }
+}
+
+COVEY_CONFORMANCE_TESTS("A device", searches(plain()))
+
+TEST_CASE("A device's groups may hold several tiles") {
+  check_layouts<float>(searches(plain()), {4400, 3, 4300});
+}
+
+TEST_CASE("Rows times clusters may pass 32 bits on a device") {
+  check_product_beyond_32_bits(device_subject(plain()));
+}
+
+TEST_CASE("The screen in limbs gives the CPU's bits", "[tensor-cores]") {
+  const Subject subjects[] = {device_subject(with_tensor_cores(), Algorithm::lloyd),
+                              device_subject(with_tensor_cores(), Algorithm::bounds)};
+  check_layouts<float>(subjects, {400, 32, 150});
+  check_layouts<double>(subjects, {200, 131, 40});
+
+  // One coordinate holds the whole norm, so both limbs are at their limits.
+  const auto axes = tabulate<float>(140, 70, [](Index row, Index col) {
+    return row % 70 != col ? 0.0 : (row < 70 ? 1 : -1) * (1 + static_cast<double>(row) / 256);
+  });
+  require_same_fit(subjects[1].fit({.clusters = 30}, axes),
+                   cpu_subject().fit({.clusters = 30}, axes));
+}
+
+TEST_CASE("Bounds and the tree spare a device most distances") {
+  const KMeansOptions options = {.max_iterations = 12, .tolerance = 0};
+  const auto share = [&](Algorithm algorithm, const Matrix<float>& points) {
+    const auto fit =
+        device_subject(plain(), algorithm).fit_from(options, points.topRows(1024), points);
+    REQUIRE(fit.algorithm == algorithm);
+    REQUIRE(fit.iterations >= 6);
+    const Index all = points.rows() * 1024 * (fit.iterations + 1);
+    return static_cast<double>(fit.distance_count) / static_cast<double>(all);
+  };
+  const auto flat = make_points<float>(Layout::uniform, 6000, 2);
+  CHECK(share(Algorithm::lloyd, flat) == 1);
+  CHECK(share(Algorithm::kd_tree, flat) < 0.05);
+  CHECK(share(Algorithm::bounds, make_blobs(6000, 20, 64, false).points) < 0.4);
+}
+
+template <class T>
+void check_seeding(const Subject& subject) {
+  std::uint64_t seed = 0;
+  for (const Layout layout : all_layouts) {
+    for (const Index cols : {2, 19}) {
+      const auto points = make_points<T>(layout, 500, cols, ++seed);
+      const auto weights = make_weights<T>(all_weightings[seed / 2 % 4], 500, seed);
+      const KMeansOptions options = {.clusters = 25, .max_iterations = 0, .seed = seed};
+      CAPTURE(name(layout), cols);
+      require_same_bits(subject.fit(options, points, weights).centroids,
+                        cpu_subject().fit(options, points, weights).centroids);
+    }
+  }
+}
+
+TEST_CASE("A device seeds with the CPU's draws") {
+  check_seeding<float>(device_subject(plain()));
+  check_seeding<double>(device_subject(plain()));
+}
+
+TEST_CASE("A device keeps the sums, and measures for the seeding") {
+  const auto points = make_points<float>(Layout::blobs, 300, 5);
+  const Dataset<float> data("points", points, {}, simd::kernels_for(), 1);
+  Problem<float> problem(data, 4, Algorithm::bounds);
+  auto step = plain().bind(problem);
+  CHECK(problem.seed_meter() != nullptr);
+
+  Matrix<float> centroids = points.topRows(4);
+  Partition<float> partition(data, 4);
+  const auto check_means = [&] {
+    Partition<float> on_host(data, 4);
+    on_host.write(0, [&](auto& writer) {
+      for (Index row = 0; row < 300; ++row) writer.set(row, partition.labels()[row]);
+    });
+    Matrix<float> expected = centroids;
+    on_host.take_means(expected);
+    partition.take_means(centroids);
+    require_same_bits(centroids, expected);
+  };
+  step.assign(centroids, partition);
+  CHECK(partition.sums()->keeper() != nullptr);
+  check_means();
+
+  // A move that the device has not seen outdates its sums and labels, until it next assigns.
+  partition.write(0, [&](auto& writer) { writer.set(7, (partition.labels()[7] + 1) % 4); });
+  CHECK(partition.sums()->keeper() == nullptr);
+  check_means();
+  step.assign(centroids, partition);
+  CHECK(partition.labels() ==
+        cpu_subject().fit_from({.max_iterations = 0}, centroids, points).labels);
+  check_means();
+}
+
+TEST_CASE("Points pass through a small device in chunks") {
+  const auto points = make_points<float>(Layout::blobs, 5000, 11);  // 220 kB
+  const auto weights = make_weights<float>(Weighting::fractional, 5000);
+  const KMeansOptions options = {.clusters = 9, .max_iterations = 5, .restarts = 2};
+  const auto expected = cpu_subject().fit(options, points, weights);
+  for (const Index max_bytes : {100'000, 500'000}) {
+    const DeviceBackend small = device_backend({.max_bytes = max_bytes});
+    for (const Subject& subject : searches(small)) {
+      CAPTURE(subject.name(), max_bytes);
+      require_same_fit(subject.fit(options, points, weights), expected);
+    }
+    CHECK(fit_on(small, options, points).algorithm == Algorithm::lloyd);
+  }
+  CHECK(fit_on(plain(), options, points).algorithm == Algorithm::bounds);
+}
+
+TEST_CASE("A plan of chunks stays within its memory") {
+  detail::Random random(1);
+  for (int trial = 0; trial < 20000; ++trial) {
+    const detail::gpu::Needs needs = {random.below(1000), 1 + random.below(50), random.below(50),
+                                      50};
+    const detail::gpu::MemoryLimits limits = {needs.least() + random.below(20000),
+                                              50 + random.below(9000)};
+    const detail::gpu::ChunkPlan plan(1 + random.below(1000), needs, limits);
+    const Index held = std::min(plan.rows, (plan.resident + 2) * plan.chunk_rows);
+    REQUIRE(needs.fixed + held * needs.kept + plan.chunk_rows * needs.scratch <= limits.total);
+    REQUIRE(plan.chunk_rows * needs.widest <= limits.largest);
+  }
+}
+
+TEST_CASE("A device reads narrow points") {
+  const auto bytes =
+      make_points<float>(Layout::lattice, 700, 9).cwiseAbs().cast<std::uint8_t>().eval();
+  const Matrix<float> points = bytes.cast<float>();
+  require_same_fit(fit_on(plain(), {.clusters = 20}, bytes),
+                   cpu_subject().fit({.clusters = 20}, points));
+}
+
+TEST_CASE("Mini-batches on a device give the CPU's bits") {
+  const auto points = make_points<float>(Layout::blobs, 3000, 18);
+  const auto weights = make_weights<float>(Weighting::whole, 3000);
+  const MiniBatchOptions options = {.clusters = 40, .batch_size = 300};
+  require_same_fit(MiniBatchKMeans<float, DeviceBackend>(options, plain()).fit(points, weights),
+                   MiniBatchKMeans<float>(options).fit(points, weights));
+}
+
+TEST_CASE("Shards on devices give the CPU's bits") {
+  Task<float> task = {{.clusters = 12, .max_iterations = 8},
+                      make_points<float>(Layout::blobs, 900, 6)};
+  task.weights = make_weights<float>(Weighting::wide, 900);
+  std::fill_n(task.weights.begin(), 300, 0.0F);  // the first shard's rows are only labelled
+  for (const Strategy strategy : all_strategies) {
+    if (strategy == Strategy::vq_asynchronous) continue;  // which depends on timing
+    if (detail::is_vq(strategy)) task.weights.clear();
+    const Sharding sharding = {.strategy = strategy, .shards = 3};
+    CAPTURE(name(strategy));
+    require_same_fit(sharded_fit_on(plain(), task.options, sharding, task.points, task.weights),
+                     sharded_fit(task, sharding));
+  }
+}
+
+template <class T>
+void check_graph(const DeviceBackend& backend, const Matrix<T>& points,
+                 const GraphOptions& options) {
+  const NeighborGraph found = neighbor_graph(points, options, backend);
+  const NeighborGraph expected = neighbor_graph(points, options);
+  require_same_bits(found.offsets(), expected.offsets());
+  require_same_bits(found.neighbors(), expected.neighbors());
+  require_same_bits(found.distances(), expected.distances());
+}
+
+TEST_CASE("A device builds the CPU's neighbour graph") {
+  const double infinite = std::numeric_limits<double>::infinity();
+  for (const Layout layout : all_layouts) {
+    for (const Index cols : {2, 21}) {
+      CAPTURE(name(layout), cols);
+      const auto points = make_points<float>(layout, 300, cols);
+      // An eps that is some pair's very distance.
+      const NeighborGraph all = neighbor_graph(points, {.eps = infinite});
+      check_graph(plain(), points, {.eps = std::max(all.distances(5)[20], 1e-300)});
+    }
+  }
+  const auto points = make_points<double>(Layout::uniform, 5000, 3);
+  check_graph(plain(), points, {.eps = 1e-9});
+  check_graph(plain(), points, {.eps = 1e-3, .metric = Metric::cosine()});
+  check_graph<double>(plain(), points.topRows(200), {.eps = infinite});
+  check_graph<double>(plain(), points.topRows(1), {.eps = 1});
+  // Its lists take 1 MB, so they come in parts.
+  check_graph(device_backend({.max_bytes = 500'000}), points, {.eps = 0.1});
+}
+
+TEST_CASE("A device says what it cannot do") {
+  const auto points = make_points<float>(Layout::blobs, 3000, 40);
+  const DeviceBackend tiny = device_backend({.max_bytes = 20'000});
+  CHECK_DEVICE_ERROR(out_of_memory, "can have only 20000", fit_on(tiny, {.clusters = 500}, points));
+  CHECK_DEVICE_ERROR(out_of_memory, tiny.device_name(), neighbor_graph(points, {.eps = 1}, tiny));
+  CHECK_DEVICE_ERROR(out_of_memory, "can have only 10000",
+                     sharded_fit_on(device_backend({.devices = {0}, .max_bytes = 20'000}),
+                                    {.clusters = 500}, {.shards = 2}, points));
+  CHECK_REFUSED("max_bytes is -1", device_backend({.max_bytes = -1}));
+  CHECK_REFUSED("devices has 99; it must be from 0 to", device_backend({.devices = {99}}));
+  CHECK_REFUSED("devices has 0 twice", device_backend({.devices = {0, 0}}));
+}
+
+}  // namespace
+}  // namespace covey::test
