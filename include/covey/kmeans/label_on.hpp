@@ -13,6 +13,7 @@ template <Scalar T, BackendFor<T> Backend>
 Labels label_on(const Backend& backend, Points<T> centroids, Metric metric, const Source<T>& points,
                 int threads) {
   const DefaultArithmetic arithmetic;
+  require(metric != Metric::manhattan(), "metric is manhattan, so predict takes no back end");
   if (points.rows() == 0) return {};
   require(points.cols() == centroids.cols(), "points has ", points.cols(),
           " columns, but the centroids have ", centroids.cols());
