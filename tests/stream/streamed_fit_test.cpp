@@ -61,6 +61,29 @@ TEST_CASE("A block source gives the bits of the points in memory, with every alg
   }
 }
 
+TEST_CASE("Bytes give the bits of floats at every width, on each instruction set") {
+  const Index cols = GENERATE(31, 32, 33, 70, 128, 16000, 16001);
+  const Index rows = cols > 1000 ? 40 : 700;
+  // Values at both ends of the range give the largest norms, and the rest give ties.
+  const Matrix<float> unit = make_points<float>(Layout::uniform, rows, cols);
+  Matrix<float> points = (255 * unit).array().floor();
+  points.topRows(rows / 4) = 255 * unit.topRows(rows / 4).array().round();
+  points.bottomRows(rows / 2).setZero();
+  points.row(0).setConstant(255);
+  const Matrix<float> shifted = points.array() - 128;
+  const KMeansOptions options = {.clusters = 18, .max_iterations = 6};
+  for (const auto set : {InstructionSet::baseline, InstructionSet::avx2, InstructionSet::avx512}) {
+    if (set > best_instruction_set()) continue;
+    CAPTURE(cols, name(set));
+    const KMeans<float> kmeans(options, Cpu(set));
+    const Clustering<float> fit = kmeans.fit(Matrix<std::uint8_t>(points.cast<std::uint8_t>()));
+    const Clustering<float> expected = kmeans.fit(points);
+    check_same(fit, expected);
+    CHECK(fit.distance_count < 2 * expected.distance_count);
+    check_same(kmeans.fit(Matrix<std::int8_t>(shifted.cast<std::int8_t>())), kmeans.fit(shifted));
+  }
+}
+
 TEST_CASE("Every method takes narrow and mapped points") {
   const Matrix<std::uint8_t> bytes =
       (255 * make_points<float>(Layout::uniform, 3000, 37)).cast<std::uint8_t>();

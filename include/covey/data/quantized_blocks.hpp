@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -101,10 +102,12 @@ class QuantizedBlocks {
 
   /// The same, but only the `needed` rows, which are in order, are sure to be there.
   simd::QuantizedRows rows(Range block, int worker, simd::RowList needed) {
-    if (!stored_.empty() || 4 * needed.count > 3 * block.size()) return rows(block, worker);
+    if (!stored_.empty()) return rows(block, worker);
+    const simd::QuantizedRows out = room(worker);
+    if (reader_quantizes(block, needed, out)) return out;
+    if (4 * needed.count > 3 * block.size()) return quantize(block, out);
     Index listed[max_block_rows];
     for (Index i = 0; i < needed.count; ++i) listed[i] = block.first + needed.rows[i];
-    const simd::QuantizedRows out = room(worker);
     data_.visit(std::span(listed, needed.count), [&](Index first, simd::Rows<T> piece) {
       // A piece is rounded into the places from its first row's on, and then spread from its end.
       const simd::QuantizedRows packed = rows_from(out, needed.rows[first]);
@@ -125,7 +128,19 @@ class QuantizedBlocks {
     return scratch_[worker].from(0);
   }
 
+  [[nodiscard]] bool reader_quantizes(Range block, simd::RowList rows,
+                                      simd::QuantizedRows out) const {
+    const RowReader<T>* reader = data_.source().reader();
+    return reader != nullptr && reader->quantize({data_.kernels(), block.first, rows, frame_.map(),
+                                                  quantization_.norm, out});
+  }
+
   simd::QuantizedRows quantize(Range block, simd::QuantizedRows out) const {
+    if (!data_.has_points()) {
+      std::int32_t all[max_block_rows + 16];
+      std::iota(all, all + block.size() + 16, 0);
+      if (reader_quantizes(block, {all, block.size()}, out)) return out;
+    }
     data_.visit(block, [&](Index first, simd::Rows<T> piece) {
       data_.row_kernels().quantize(piece, frame_.map(), quantization_.norm, rows_from(out, first));
     });

@@ -37,6 +37,17 @@ concept NarrowScalar = std::same_as<U, std::uint8_t> || std::same_as<U, std::int
 
 namespace detail {
 
+/// Rows that are wanted for the tile screen, as `RowKernels::quantize` would write them.
+template <Scalar T>
+struct QuantizeTask {
+  const simd::Kernels& kernels;
+  Index first;
+  simd::RowList rows;  ///< counted from `first`; each goes to its own place in `out`
+  simd::FrameMap<T> frame;
+  float norm;
+  simd::QuantizedRows out;
+};
+
 /// Writes rows as T, one after another. Many threads may call it at once.
 template <Scalar T>
 class RowReader {
@@ -48,6 +59,9 @@ class RowReader {
 
   virtual void read(Range range, T* to) const = 0;
   virtual void gather(std::span<const Index> rows, T* to) const = 0;
+
+  /// Does the task if it has a quicker way than through T, and says whether it has.
+  [[nodiscard]] virtual bool quantize(const QuantizeTask<T>& /*task*/) const { return false; }
 
   // Rows on a device are slow to read, so their reader makes these two passes where they lie.
 
@@ -70,7 +84,8 @@ void gather_rows(Points<Stored> points, std::span<const Index> rows, T* to,
   constexpr std::size_t ahead = 8;
   const Index fetched = points.has_contiguous_rows() ? points.cols() : 1;
   for (std::size_t i = 0; i < rows.size() + ahead; ++i) {
-    if (i < rows.size()) prefetch(points.row(rows[i]), std::min<Index>(fetched, 256));
+    if (i < rows.size())
+      prefetch(points.row(rows[i]), std::min<Index>(fetched, 1024 / sizeof(Stored)));
     if (i >= ahead) read_row(rows[i - ahead], to + (i - ahead) * points.cols());
   }
 }
@@ -100,7 +115,36 @@ class NarrowReader final : public RowReader<T> {
     gather_rows(points_, rows, to, [&](Index row, T* place) { read_row(row, place); });
   }
 
+  [[nodiscard]] bool quantize([[maybe_unused]] const QuantizeTask<T>& task) const override {
+    if constexpr (sizeof(Stored) == 1) return quantize_bytes(task);
+    return false;
+  }
+
  private:
+  /// It takes a frame whose origin is a point of bytes, as that of these points is.
+  [[nodiscard]] bool quantize_bytes(const QuantizeTask<T>& task) const {
+    const Index dims = points_.cols();
+    if (!points_.has_contiguous_rows() || dims < simd::least_byte_dims ||
+        dims > simd::most_byte_dims) {
+      return false;
+    }
+    constexpr std::int16_t flip = std::same_as<Stored, std::int8_t> ? 128 : 0;
+    Buffer<std::int16_t> origin(dims);
+    const T unit = 1 / task.frame.scale;
+    for (Index col = 0; col < dims; ++col) {
+      const T value = task.frame.origin[col] * unit;
+      if (!(value >= -flip && value <= 255 - flip)) return false;
+      const auto whole = static_cast<std::int16_t>(value);
+      if (whole != value) return false;
+      origin[col] = static_cast<std::int16_t>(whole + flip);
+    }
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(points_.row(task.first));
+    simd::quantize_bytes_for(task.kernels)({bytes, dims, points_.row_stride(), flip, origin.data(),
+                                            static_cast<float>(task.frame.scale)},
+                                           task.rows, task.norm, task.out);
+    return true;
+  }
+
   void read_row(Index row, T* to) const {
     if (points_.has_contiguous_rows()) return widen_(points_.row(row), points_.cols(), to);
     for (Index col = 0; col < points_.cols(); ++col)

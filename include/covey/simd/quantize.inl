@@ -25,7 +25,6 @@ COVEY_INLINE Floats in_frame(const double* row, FrameMap<double> frame, Index co
 /// The low halves of the lanes of `a`, then of `b`.
 template <int... Lane>
 COVEY_INLINE Ints low_halves(Floats a, Floats b, std::integer_sequence<int, Lane...> /*lanes*/) {
-  using Shorts [[gnu::vector_size(4 * lanes)]] = std::int16_t;
   constexpr int low = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : 1;
   return as<Ints>(__builtin_shufflevector(as<Shorts>(a), as<Shorts>(b), (2 * Lane + low)...));
 }

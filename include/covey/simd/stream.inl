@@ -1,4 +1,4 @@
-// Widens narrow values, and moves a centroid towards a target.
+// Widens narrow values, prepares bytes for the tile screen, and moves a centroid towards a target.
 
 /// Integer arithmetic builds the float, since a subnormal operand stalls some processors.
 COVEY_INLINE Floats from_halves(Ints halves) {
@@ -24,6 +24,7 @@ void widen_values(const void* from, Index count, T* to) {
   const auto* bytes = static_cast<const char*>(from);
   Index done = 0;
   for (; done + lanes <= count; done += lanes) {
+    __builtin_prefetch(bytes + min(done + 2048, count) * size);
     const Floats values = load_narrow<Format>(bytes + done * size);
     if constexpr (sizeof(T) == 4) {
       store(to + done, values);
@@ -36,6 +37,67 @@ void widen_values(const void* from, Index count, T* to) {
   __builtin_memcpy(rest, bytes + done * size, (count - done) * size);
   const Floats values = load_narrow<Format>(rest);
   for (int lane = 0; lane < count - done; ++lane) to[done + lane] = values[lane];
+}
+
+template <std::int16_t... Lane>
+COVEY_INLINE Shorts count_shorts(std::integer_sequence<std::int16_t, Lane...> /*lanes*/) {
+  return Shorts{Lane...};
+}
+
+COVEY_INLINE Shorts centred(const ByteRows& rows, const std::uint8_t* row, Index col) {
+  return (load_bytes(row + col) ^ rows.flip) - load<Shorts>(rows.origin + col);
+}
+
+/// Lane by lane. The last vector of a row overlaps the one before, and `fresh` marks the rest of
+/// it.
+COVEY_INLINE Ints centred_squares(const ByteRows& rows, const std::uint8_t* row,
+                                  const std::uint8_t* later, Shorts fresh) {
+  constexpr Index width = 2 * lanes;
+  const auto last = as<Ints>(centred(rows, row, rows.dims - width) & fresh);
+  Ints squares = add_pair_products(Ints{}, last, last);
+  for (Index col = 0; col + width < rows.dims; col += width) {
+    __builtin_prefetch(later + col / 2);
+    const auto values = as<Ints>(centred(rows, row, col));
+    squares += add_pair_products(Ints{}, values, values);
+  }
+  return squares;
+}
+
+/// Each of its two looks at a batch fetches half of the next, so that memory is never idle.
+inline void quantize_bytes(const ByteRows& shared_rows, RowList list, float norm,
+                           QuantizedRows out) {
+  constexpr Index width = 2 * lanes;
+  const ByteRows rows = shared_rows;
+  const Index cols = 2 * out.pairs;
+  const Shorts fresh = count_shorts(std::make_integer_sequence<std::int16_t, width>{}) >=
+                       static_cast<std::int16_t>(detail::round_up(rows.dims, width) - rows.dims);
+  Ints squares[lanes] = {};
+  for (Index first = 0; first < list.count; first += lanes) {
+    const RowBatch batch = batch_at(list, first);
+    for (Index i = 0; i < batch.count; ++i) {
+      squares[i] = centred_squares(rows, rows.data + batch.rows[i] * rows.stride,
+                                   rows.data + batch.rows[i + lanes] * rows.stride, fresh);
+    }
+    const Floats squared_norms = to_floats(sum_each<lanes>(squares));
+    const Ints factors = __builtin_convertvector(
+        norm / square_root(max(squared_norms, broadcast<Floats>(1.0F))), Ints);
+    scatter(rows.scale / to_floats(factors), batch, out.steps);
+    scatter(squared_norms * rows.scale * rows.scale, batch, out.squared_norms);
+
+    for (Index i = 0; i < batch.count; ++i) {
+      const std::uint8_t* row = rows.data + batch.rows[i] * rows.stride;
+      const std::uint8_t* later = rows.data + batch.rows[i + lanes] * rows.stride;
+      std::int16_t* to = out.values + batch.rows[i] * cols;
+      const auto factor = static_cast<std::int16_t>(factors[i]);
+      for (Index col = 0; col + width < rows.dims; col += width) {
+        __builtin_prefetch(later + (rows.dims + col) / 2);
+        store(to + col, centred(rows, row, col) * factor);
+      }
+      __builtin_prefetch(later + rows.dims - 1);
+      store(to + cols - 4, std::int64_t{0});  // the padding
+      store(to + rows.dims - width, centred(rows, row, rows.dims - width) * factor);
+    }
+  }
 }
 
 template <class Target, class T>

@@ -16,6 +16,11 @@ COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
   return __builtin_convertvector(load<HalfShorts>(from), Ints) & 0xffff;
 }
 
+COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
+  using Bytes [[gnu::vector_size(2 * lanes)]] = std::uint8_t;
+  return __builtin_convertvector(load<Bytes>(from), Shorts);
+}
+
 #include "covey/simd/stream.inl"
 
 }  // namespace covey::simd::baseline
@@ -33,6 +38,10 @@ COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
   return as<Ints>(_mm256_cvtepu16_epi32(load<__m128i>(from)));
 }
 
+COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
+  return as<Shorts>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
+}
+
 #include "covey/simd/stream.inl"  // NOLINT(readability-duplicate-include): another target
 
 }  // namespace covey::simd::avx2
@@ -47,6 +56,10 @@ COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
 
 COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
   return as<Ints>(_mm512_maskz_cvtepu16_epi32(0xffff, as<__m256i>(load<HalfShorts>(from))));
+}
+
+COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
+  return as<Shorts>(_mm512_cvtepu8_epi16(as<__m256i>(load<HalfShorts>(from))));
 }
 
 #include "covey/simd/stream.inl"  // NOLINT(readability-duplicate-include): another target
@@ -66,6 +79,14 @@ Widen<T> widen_for([[maybe_unused]] InstructionSet set = best_instruction_set())
   if (set == InstructionSet::avx2) return avx2::widen_values<Format, T>;
 #endif
   return baseline::widen_values<Format, T>;
+}
+
+inline QuantizeBytes quantize_bytes_for([[maybe_unused]] const Kernels& kernels) {
+#ifdef __x86_64__
+  if (&kernels == &avx512::kernels) return avx512::quantize_bytes;
+  if (&kernels == &avx2::kernels) return avx2::quantize_bytes;
+#endif
+  return baseline::quantize_bytes;
 }
 
 /// The kernel of the instruction set that `kernels` has; the baseline's for any other table.

@@ -6,6 +6,7 @@ using Floats [[gnu::vector_size(4 * lanes)]] = float;
 using Ints [[gnu::vector_size(4 * lanes)]] = std::int32_t;
 using Doubles [[gnu::vector_size(4 * lanes)]] = double;
 using Longs [[gnu::vector_size(4 * lanes)]] = std::int64_t;
+using Shorts [[gnu::vector_size(4 * lanes)]] = std::int16_t;
 using HalfFloats [[gnu::vector_size(2 * lanes)]] = float;
 using HalfShorts [[gnu::vector_size(2 * lanes)]] = std::int16_t;
 
