@@ -11,21 +11,9 @@
 #include "covey/backend/gpu/device_reader.hpp"
 #include "covey/backend/gpu/device_step.hpp"
 #include "covey/backend/gpu/error.hpp"
+#include "covey/backend/gpu/options.hpp"
 
 namespace covey {
-
-struct DeviceOptions {
-  /// The devices to use, by number; empty for all. A fit runs on the first, and shard r on device
-  /// r modulo their count.
-  std::vector<int> devices = {};
-  /// The most of a device's memory that a fit or a graph takes; 0 for most of what the device has.
-  /// The shards of one process on one device share it. Points that do not fit pass in chunks.
-  Index max_bytes = 0;
-  /// Screens points of 32 or more columns on tensor cores, which needs compute capability 8.0. It
-  /// is off because the instruction has not yet run on a GPU. `OpenCl` does the same arithmetic
-  /// slowly, for tests.
-  bool tensor_cores = false;
-};
 
 /// All that `OpenCl` and `Cuda` have in common. Either converts to it, so a program that chooses
 /// between them at run time compiles its fits once.
