@@ -3,7 +3,7 @@
 
 #include <chrono>
 #include <covey/covey.hpp>
-#include <fstream>
+#include <covey/npy.hpp>
 #include <iostream>
 #include <random>
 
@@ -33,7 +33,7 @@ Blobs make_blobs(int rows, int cols, int groups) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   constexpr int clusters = 32;
   const auto [points, truth] = make_blobs(500'000, 64, clusters);
 
@@ -52,11 +52,13 @@ int main(int argc, char** argv) {
             << "ARI                " << covey::adjusted_rand_index(truth, fit.labels) << '\n';
 
   if (argc < 2) return 0;
-  std::ofstream plot(argv[1]);
-  plot << covey::cli::plot_clusters<float>(points, fit.labels, {"k-means in 64 dimensions"});
-  if (!plot.flush()) {
-    std::cerr << "Cannot write " << argv[1] << '\n';
-    return 1;
-  }
+  const std::string svg =
+      covey::cli::plot_clusters<float>(points, fit.labels, {"k-means in 64 dimensions"});
+  covey::AtomicOutputFile plot(argv[1]);
+  plot.write(svg.data(), std::ssize(svg));
+  plot.commit();
   std::cout << "Plot               " << argv[1] << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

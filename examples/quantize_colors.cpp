@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <covey/covey.hpp>
+#include <covey/npy.hpp>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -36,9 +37,17 @@ int main(int argc, char** argv) try {
   const covey::Matrix<stbi_uc> palette = fit.centroids.array().round().cast<stbi_uc>();
   pixels = palette(fit.labels, Eigen::seqN(0, 3));
 
-  if (stbi_write_png(result.c_str(), width, height, 3, bytes.get(), 0) == 0) {
-    throw std::runtime_error("cannot write " + result);
+  std::string png;  // stb's own file output does not notice a full disk.
+  const auto append = [](void* to, void* data, int size) {
+    static_cast<std::string*>(to)->append(static_cast<char*>(data), size);
+  };
+  if (stbi_write_png_to_func(append, &png, width, height, 3, bytes.get(), 0) == 0) {
+    throw std::runtime_error("cannot encode " + result);
   }
+  covey::AtomicOutputFile file(result);
+  file.write(png.data(), std::ssize(png));
+  file.commit();
+
   const double mean_square =
       (pixels.cast<double>() - points.cast<double>()).array().square().mean();
   std::cout << pixels.rows() << " pixels in " << colors << " colours, after " << fit.iterations

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "covey/core/arithmetic.hpp"
 #include "covey/core/index.hpp"
 #include "covey/core/points.hpp"
 #include "covey/core/require.hpp"
@@ -26,6 +27,7 @@ using detail::AtomicOutputFile;  // NOLINT(misc-unused-using-decls)
 /// is refused. Needs about 1 MB beyond the result.
 template <Scalar T>
 Matrix<T> read_npy(const std::filesystem::path& path) {
+  const detail::DefaultArithmetic arithmetic;
   detail::NpyReader reader(path);
   Matrix<T> matrix(reader.layout().rows, reader.layout().cols);
   reader.read(matrix.data());
@@ -42,29 +44,40 @@ inline Labels read_npy_labels(const std::filesystem::path& path) {
   return labels;
 }
 
-/// Writes a row-major 2-D array. An existing file is replaced atomically, or else left intact.
+/// Writes a row-major 2-D array to a file that the caller is to commit.
 template <PointSource P>
-void write_npy(const std::filesystem::path& path, const P& source) {
+void write_npy(AtomicOutputFile& file, const P& source) {
   using T = typename P::Scalar;
   const Points<T> points = source;
   const std::string header = detail::format_npy_header<T>(std::to_string(points.rows()) + ", " +
                                                           std::to_string(points.cols()));
-  detail::AtomicOutputFile file(path);
   file.write(header.data(), std::ssize(header));
   std::vector<T> gathered(points.cols());
   for (Index row = 0; row < points.rows(); ++row) {
     for (Index col = 0; col < points.cols(); ++col) gathered[col] = points(row, col);
     file.write(gathered.data(), points.cols() * Index{sizeof(T)});
   }
+}
+
+/// The same for a 1-D array of int32.
+inline void write_npy(AtomicOutputFile& file, std::span<const Label> labels) {
+  const std::string header = detail::format_npy_header<Label>(std::to_string(labels.size()) + ",");
+  file.write(header.data(), std::ssize(header));
+  file.write(labels.data(), static_cast<Index>(labels.size_bytes()));
+}
+
+/// Writes a row-major 2-D array. An existing file is replaced atomically, or else left intact.
+template <PointSource P>
+void write_npy(const std::filesystem::path& path, const P& source) {
+  AtomicOutputFile file(path);
+  write_npy(file, source);
   file.commit();
 }
 
 /// Writes a 1-D array of int32, likewise atomically.
 inline void write_npy(const std::filesystem::path& path, std::span<const Label> labels) {
-  const std::string header = detail::format_npy_header<Label>(std::to_string(labels.size()) + ",");
-  detail::AtomicOutputFile file(path);
-  file.write(header.data(), std::ssize(header));
-  file.write(labels.data(), static_cast<Index>(labels.size_bytes()));
+  AtomicOutputFile file(path);
+  write_npy(file, labels);
   file.commit();
 }
 

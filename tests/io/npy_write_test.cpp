@@ -4,6 +4,7 @@
 
 #include "catch.hpp"
 #include "covey/npy.hpp"
+#include "covey/sharding/checkpoint_file.hpp"
 #include "io/npy_bytes.hpp"
 
 namespace covey::test {
@@ -66,6 +67,30 @@ TEST_CASE("a failed write leaves the old file and nothing else") {
   };
   CHECK_THROWS_AS(write_to_full_disk(scratch.holding("old")), std::system_error);
   CHECK(scratch.contents() == "old");
+  CHECK(scratch.file_count() == 1);
+}
+
+TEST_CASE("a file that lost a write cannot be committed, though the disk has room again") {
+  const Scratch scratch;
+  AtomicOutputFile file(scratch.holding("old"));
+  const auto write_to_full_disk = [&] {
+    const FileSizeLimit limit(200);
+    write_npy(file, Labels(100'000));
+  };
+  CHECK_THROWS_WITH(write_to_full_disk(), ContainsSubstring("File too large"));
+  CHECK_THROWS_AS(file.commit(), std::system_error);
+  CHECK(scratch.contents() == "old");
+}
+
+TEST_CASE("a full disk leaves the last checkpoint") {
+  const Scratch scratch;
+  const Checkpoints checkpoints = checkpoint_file(scratch.holding("old"));
+  const auto save_to_full_disk = [&] {
+    const FileSizeLimit limit(200);
+    checkpoints.save(std::string(1000, 'x'));
+  };
+  CHECK_THROWS_WITH(save_to_full_disk(), ContainsSubstring("cannot write"));
+  CHECK(checkpoints.load() == "old");
   CHECK(scratch.file_count() == 1);
 }
 

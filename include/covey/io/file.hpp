@@ -73,15 +73,24 @@ class AtomicOutputFile {
   }
 
   void write(const void* source, Index bytes) {
+    is_flushed_ = false;
     if (bytes > 0 && std::fwrite(source, bytes, 1, file_) != 1) throw_file_error("write", path_);
   }
 
-  void commit() {
-    if (std::fflush(file_) != 0) throw_file_error("write", path_);
+  /// Puts what was written on the disk. A full one is found here at the latest, so several files
+  /// that are flushed first are then committed together.
+  void flush() {
+    if (is_flushed_) return;
+    if (std::fflush(file_) != 0 || std::ferror(file_) != 0) throw_file_error("write", path_);
 #if __has_include(<unistd.h>)
     // Otherwise a power cut could keep the new name and lose the data.
     if (fsync(fileno(file_)) != 0) throw_file_error("write", path_);
 #endif
+    is_flushed_ = true;
+  }
+
+  void commit() {
+    flush();
     if (std::fclose(std::exchange(file_, nullptr)) != 0) throw_file_error("write", path_);
     if (exists(path_)) std::filesystem::permissions(partial_, status(path_).permissions());
     std::filesystem::rename(partial_, path_);
@@ -92,6 +101,7 @@ class AtomicOutputFile {
   std::filesystem::path path_;
   std::string partial_;
   std::FILE* file_ = nullptr;
+  bool is_flushed_ = false;
 };
 
 }  // namespace covey::detail

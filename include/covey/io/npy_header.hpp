@@ -188,8 +188,8 @@ template <class T>
 std::string format_npy_header(const std::string& shape) {
   const std::string type = {std::endian::native == std::endian::little ? '<' : '>',
                             native_element<T>.kind, '0' + sizeof(T)};
-  std::string text =
-      "{'descr': '" + type + "', 'fortran_order': False, 'shape': (" + shape + "), }";
+  std::string text = "{'descr': '";
+  text.append(type).append("', 'fortran_order': False, 'shape': (").append(shape).append("), }");
   constexpr Index preamble = 10;
   const Index length = round_up(preamble + std::ssize(text) + 1, 64) - preamble;
   text.resize(length - 1, ' ');
