@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "flags.hpp"
+#include "output/destination.hpp"
 
 namespace covey::cli {
 namespace {
@@ -31,6 +32,9 @@ void add_table_flags(CLI::App& command, TableOptions& table) {
   flags.number<Index>("--header-rows", table.header_rows, 0,
                       "Rows of header: 0 for none, 2 for names and then units");
   flags.number<Index>("--skip-last", table.skip_last, 0, "Rows to pass over at the end");
+  flags.choice<Comments>("--comments", table.comments,
+                         {{"skip", Comments::skip}, {"keep", Comments::keep}},
+                         "For lines that start with \"# \"");
   flags.list("--missing", "TEXT", table.missing,
              "A marker for a missing value, besides empty cells, NA, N/A, NaN, null and ?");
   flags.choice<Lookalikes>("--lookalikes", table.lookalikes,
@@ -112,6 +116,8 @@ std::vector<CLI::Option*> add_batch_flags(Flags& flags, KMeansOptions& options) 
                              {"random_rows", Seeding::random_rows},
                              {"first_rows", Seeding::first_rows}},
                             "The first centroids"),
+      flags.number<Index>("--sample-size", options.sample_size, 1,
+                          "Train on N drawn rows, and then label all"),
       flags.choice("--algorithm", options.algorithm, algorithms, "Changes only the time")};
 }
 
@@ -262,7 +268,9 @@ std::variant<Request, ExitStatus> parse_arguments(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& answer) {
-    app.exit(answer);
+    std::ostringstream text;
+    app.exit(answer, text);
+    print(text.str());
     return success;
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> commands = app.get_subcommands();

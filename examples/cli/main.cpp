@@ -1,3 +1,4 @@
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -7,6 +8,8 @@
 #include "run.hpp"
 
 int main(int argc, char** argv) try {
+  // A write past the limit on file size is then an error like a full disk, and not the end.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   const auto parsed = covey::cli::parse_arguments(argc, argv);
   if (const auto* status = std::get_if<covey::cli::ExitStatus>(&parsed)) return *status;
   return covey::cli::run_command(std::get<covey::cli::Request>(parsed));

@@ -49,7 +49,7 @@ ExitStatus run_command(Request request) {
     input = open_input(request.input, request.table);
     check_label_column(*input, request.output);
     if (request.kmeans.is_streamed) return map_data(request.input, request.columns);
-    return read_data(*input, request.columns, model, activity);
+    return read_data(*input, request.columns, model, request.threads, activity);
   });
   const Outcome outcome = timed("Clustering", seconds.clustering, [&](Activity& activity) {
     return find_clusters(request, data, model, activity);
@@ -67,7 +67,7 @@ ExitStatus run_command(Request request) {
   if (writes_to_standard_output(request.output)) {
     std::cerr << summary;
   } else {
-    write_text("-", summary);
+    print(summary);
   }
   return outcome.is_interrupted || InterruptGuard::is_stop_asked() ? interrupted : success;
 }

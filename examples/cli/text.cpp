@@ -14,6 +14,11 @@ const utf8proc_uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
+std::string trimmed(std::string text) {
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
 std::optional<std::string> mapped(std::string_view text, int extra_options) {
   const auto options = static_cast<utf8proc_option_t>(
       UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_STRIPCC | UTF8PROC_STABLE | extra_options);
@@ -21,14 +26,16 @@ std::optional<std::string> mapped(std::string_view text, int extra_options) {
   const auto size = utf8proc_map(bytes_of(text), std::ssize(text), &bytes, options);
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(bytes, &std::free);
   if (size < 0) return std::nullopt;
-  std::string result(bytes, bytes + size);
-  result.erase(result.find_last_not_of(' ') + 1);
-  return result.erase(0, result.find_first_not_of(' '));
+  return trimmed({bytes, bytes + size});
 }
 
 }  // namespace
 
-std::optional<std::string> normalized(std::string_view text) { return mapped(text, 0); }
+std::optional<std::string> normalized(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  if (std::all_of(text.begin(), text.end(), is_plain)) return trimmed(std::string(text));
+  return mapped(text, 0);
+}
 
 std::string likeness_key(std::string_view name) {
   std::string key = mapped(name, UTF8PROC_CASEFOLD).value_or(std::string(name));

@@ -31,7 +31,7 @@ class Shell : public Scratch {
   }
 
   [[nodiscard]] std::string command(const std::string& arguments) const {
-    return "cd '" + path() + "' && exec '" COVEY_PROGRAM "' " + arguments;
+    return "cd '" + path() + "' && " + limits + " exec '" COVEY_PROGRAM "' " + arguments;
   }
 
   [[nodiscard]] Ending run(const std::string& arguments) const {
@@ -64,6 +64,9 @@ class Shell : public Scratch {
     }
     write_npy(path(name), points);
   }
+
+  /// Shell commands to run before the program.
+  std::string limits;
 };
 
 TEST_CASE_METHOD(Shell, "kmeans says what it read, left out and found") {
@@ -94,6 +97,8 @@ TEST_CASE_METHOD(Shell, "a row with a missing value keeps its place in each outp
   CHECK(read_npy_labels(path("l.npy")) == Labels{0, 0, -2, 1, 1, 1});
   CHECK_THAT(read("c.csv"), ContainsSubstring("\n1,10"));
   CHECK(output(dense + "--centroids -") == "cluster,x,y\n0,0,1\n1,10,1\n");
+  write("e.csv", "x,y\n1,2\n,\n\n# note\n3,4\n,\n");
+  CHECK(output("kmeans e.csv -k 1 -o -") == "x,y,cluster\n1,2,0\n,,NA\n3,4,0\n");
 }
 
 TEST_CASE_METHOD(Shell, "predict applies the model's columns, scaling and categories") {
@@ -154,6 +159,7 @@ TEST_CASE_METHOD(Shell, "flags reach each algorithm, back end and strategy") {
   CHECK(summary(command + "--stream")["sse"] == exact["sse"]);
   CHECK(run(command + "--backend eigen --algorithm kd-tree").status == 1);
   CHECK(summary(command + "--seeding first_rows --max-iterations 0")["stop"] == "iteration_limit");
+  CHECK(summary(command + "--sample-size 100")["sample_size"] == 100);
   CHECK(summary(command + "--mini-batch --batches 7 --batch-size 100")["batches"] == 7);
   for (const std::string strategy : {"distribute_repeat", "distribute_mean", "vq_sum"}) {
     const json fit = summary(command + "--shards 3 --strategy " += strategy);
@@ -264,7 +270,9 @@ TEST_CASE_METHOD(Shell, "each kind of error has a message and a status, and writ
       {"kmeans t.csv -k 2 -o new.csv --labels ./new.csv", 1, "both write to"},
       {"kmeans t.csv -k 2 --model new.csv --plot none/p.svg", 1, "cannot create"},
       {"kmeans t.csv -k 2 --plot p.png", 1, "writes SVG"},
-      {"kmeans t.csv -k 2 >/dev/full", 1, "cannot write to standard output"},
+      {"kmeans t.csv -k 2 >/dev/full", 1, "cannot write to standard output: No space"},
+      {"kmeans t.csv -k 2 -o - >/dev/full", 1, "cannot write to standard output: No space"},
+      {"--help >/dev/full", 1, "cannot write to standard output: No space"},
       {"predict t.csv --model t.csv", 1, "cannot be read as a model"},
       {"predict t.csv --model next.json", 1, "it has version 2"},
       {"predict minus.csv --model m.json", 1, "the model names the column \"y\""}};
@@ -278,6 +286,28 @@ TEST_CASE_METHOD(Shell, "each kind of error has a message and a status, and writ
   CHECK(read("t.csv") == table);
   for (const auto& entry : std::filesystem::directory_iterator(path())) {
     CHECK_THAT(entry.path().filename(), !ContainsSubstring("new.csv"));
+  }
+}
+
+TEST_CASE_METHOD(Shell, "a full disk is an error, and leaves every earlier output as it was") {
+  std::string table = "x,y\n";
+  for (int row = 0; row < 5000; ++row) table += std::to_string(row) + ",1\n";
+  write("long.csv", table);
+  write("m.json", "old model");
+  limits = "ulimit -f 4 &&";  // The model fits, and the other file does not.
+  for (const std::string flag :
+       {"--labels big.csv", "--labels big.npy", "-o big.csv", "--plot big.svg"}) {
+    const std::string name = flag.substr(flag.find(' ') + 1);
+    write(name, "old");
+    const Ending ending = run("kmeans long.csv -k 2 --model m.json " + flag);
+    CHECK(ending.status == 1);
+    CHECK_THAT(ending.error, ContainsSubstring(name + ": File too large"));
+    CHECK(read(name) == "old");
+    CHECK(read("m.json") == "old model");
+  }
+  CHECK_THAT(run("kmeans - -k 2 <long.csv").error, ContainsSubstring("to a temporary file"));
+  for (const auto& entry : std::filesystem::directory_iterator(path())) {
+    CHECK_THAT(entry.path().filename(), !ContainsSubstring("partial"));
   }
 }
 

@@ -18,7 +18,7 @@ Data data_of(std::string_view text, const TableOptions& table = {},
   const test::Scratch scratch;
   scratch.write("t.csv", text);
   Activity activity("Reading");
-  return read_data(*open_input(scratch.path("t.csv"), table), columns, {}, activity);
+  return read_data(*open_input(scratch.path("t.csv"), table), columns, {}, table.threads, activity);
 }
 
 Rows rows_of(const Data& data) {
@@ -56,7 +56,10 @@ TEST_CASE("a table gives the same rows however it was saved") {
       "n,x,y\n\"a,\"\"\nb\",1.5,2\n5\" disk,3,4\nRoom 1234567 east,5,6\n",
       "n\tx\ty\nRoom 101\t1.5\t2\nRoom 102\t3\t4\nRoom 103\t5\t6\n",
       "n x y\na 1,5 2,0\n\"b c\" 3,0 4,0\nd 5,0 6,0\n", "land,2019,2020\nA,1.5,2\nB,3,4\nC,5,6\n",
-      "x,gap,y\n1.5,,2\n3,NA,4\n5,,6\n", "x,y\n1.5,2\nNaN,1\n3,4\n1,n/a\n5,6\n");
+      "x,gap,y\n1.5,,2\n3,NA,4\n5,,6\n", "x,y\n1.5,2\nNaN,1\n3,4\n1,n/a\n5,6\n",
+      "x y\n# first, \"odd\n1.5 2\n# 7 8\n#\n3 4\n5 6\n# end\n",
+      "n,x,y\na,1.5,2\n# a note\n# padded,,\n#b,3,4\nc,5,6\n",
+      "x,y\n1.5,2\n,\n,\n,\n3,4\n,\n,\n5,6\n");
   CAPTURE(text);
   CHECK(rows_of(data_of(text)) == three_rows);
 }
@@ -74,16 +77,23 @@ TEST_CASE("numbers are read as people write them") {
 
 TEST_CASE("numbers of any length are rounded as from_chars rounds them") {
   std::mt19937 engine(1);
-  std::string text = "x\n";
+  std::string text = "x;y\n";
   Rows rows;
-  for (int row = 0; row < 200'000; ++row) {
-    std::string cell = row % 2 == 0 ? "-" : "";
-    for (int digit = 0; digit <= row % 19; ++digit) cell += static_cast<char>('0' + engine() % 10);
-    if (row % 5 > 0) cell.insert(cell.size() - engine() % (row % 19 + 1), 1, '.');
-    std::from_chars(cell.data(), cell.data() + cell.size(), rows.emplace_back(1)[0]);
-    text += cell + '\n';
+  for (int row = 0; row < 100'000; ++row) {
+    std::vector<double>& values = rows.emplace_back();
+    for (const char end : {';', '\n'}) {
+      const auto digits = engine() % 23 + 1;
+      std::string cell = engine() % 2 == 0 ? "-" : "";
+      while (cell.size() <= digits) cell += static_cast<char>('0' + engine() % 10);
+      if (row % 5 > 0) cell.insert(cell.size() - 1 - engine() % digits, 1, '.');
+      if (row % 3 == 0) cell += join(row % 2 == 0 ? "e+" : "E-", engine() % 4, engine() % 10);
+      std::from_chars(cell.data(), cell.data() + cell.size(), values.emplace_back());
+      text += cell + end;
+    }
   }
   CHECK((rows_of(data_of(text, with(&TableOptions::notation, Notation::point))) == rows));
+  std::replace(text.begin(), text.end(), '.', ',');
+  CHECK((rows_of(data_of(text, with(&TableOptions::notation, Notation::comma))) == rows));
 }
 
 TEST_CASE("a table of many blocks keeps every digit, on any number of threads") {
@@ -111,11 +121,37 @@ TEST_CASE("named columns keep the order in which they are named") {
                         with(&ColumnOptions::columns, Names{"lat,lon,lat"}))) == Rows{{70, 10}});
 }
 
-TEST_CASE("empty rows among the data are counted in the description") {
+TEST_CASE("a row of empty cells keeps its place, and a blank line or a comment has none") {
+  std::string text = "x,y\n";
+  std::vector<Index> empty;
+  for (Index row = 0; row < 120'000; row += 2) {  // several blocks
+    text += row % 6 == 0 ? ",\n\n# 1,2\n1.5,2\n" : "\"\",\n3,4\n";
+    empty.push_back(row);
+  }
+  text += ",\n,\n";
+  const Data data = data_of(text);
+  CHECK(data.file_rows == 120'000);
+  CHECK((data.rows_left_out == empty));
   const test::Scratch scratch;
-  scratch.write("t.csv", "x,y\n\n1,2\n,\n3,4\n\n5,6\n,\n");
+  scratch.write("t.csv", text);
   CHECK(open_input(scratch.path("t.csv"), {})->describe().back() ==
-        "2 empty rows among the data skipped");
+        "40,000 blank or comment lines skipped");
+}
+
+TEST_CASE("--skip-last counts the comments of a footer, and not its empty rows") {
+  const Data data =
+      data_of("x,y\n1,2\n3,4\n,\nnote\n,\n# end\n", with(&TableOptions::skip_last, 2));
+  CHECK(data.file_rows == 2);
+  CHECK_THROWS_WITH(data_of("n,y\na,2\nTotal,4\n# end\n"), ContainsSubstring("--skip-last 2 to"));
+}
+
+TEST_CASE("a first row that is like the others is not taken for a header") {
+  const std::string text =
+      GENERATE(as<std::string>{}, "a,1,2\nb,5,3\na,7,4\n", "s1,1,2\ns2,5,3\ns3,7,4\n",
+               "Ann,1.5,2.25\nBo,5.1,3.75\nCy,7.0,4.50\n", "Ann,31,170\nBo,52,181\nCy,27,165\n",
+               "Ann,9,2\nBo,5.5,3\nCy,7.5,4\n");
+  CAPTURE(text);
+  CHECK(data_of(text).rows() == 3);
 }
 
 TEST_CASE("a fault in a table is named with its place") {
@@ -132,6 +168,9 @@ TEST_CASE("a fault in a table is named with its place") {
       {"x,y\n1,2\n3,abc\n5,6\n", "line 3, column \"y\": \"abc\" is not a finite number"},
       {",x,y\n0,-,-\n1,3,4\n2,5,6\n3,5,7\n", "line 2, column \"x\": \"-\""},
       {"id,0.5,1,2,4\na,3,4,5,1\nb,5,6,2,8\n", "may be a row, or column names"},
+      {"dose,10,20,50\na,3,4,5\nb,5,6,2\n", "may be a row, or column names"},
+      {"name,1,2\na,3.5,4.5\nb,5.5,6.5\n", "may be a row, or column names"},
+      {"name,7\na,3.5\nb,5.5\n", "may be a row, or column names"},
       {"x,y\n1,abc\n3,4\n5,6\n", "line 2, column \"y\": \"abc\""},
       {"n,y\na,abc\nb,4\nc,6\n", "line 2, column 2: \"abc\""},
       {"1,abc\n3,4\n5,6\n", "line 1, column \"2\": \"abc\""},
@@ -174,6 +213,14 @@ TEST_CASE("an ambiguous table is refused with the flag that settles it") {
        three_rows},
       {"a,b\nx,y\n1.5,2\n3,4\n5,6\n", "--skip 1", with(&TableOptions::skip, 1), three_rows},
       {"0,1,2\n7,5,9\n", "--header-rows 1", with(&TableOptions::header_rows, 1), {{7, 5, 9}}},
+      {"n,x\na,1\n# b,2\n",
+       "--comments skip",
+       with(&TableOptions::comments, Comments::skip),
+       {{1}}},
+      {"n,x\n# of cars,1\nb,2\n",
+       "--comments keep",
+       with(&TableOptions::comments, Comments::keep),
+       {{1}, {2}}},
       {"3 2\n1.5 2\n3 4\n5 6\n", "--skip 1", with(&TableOptions::skip, 1), three_rows},
       {"n,x\na,1\nb,2\nTOTAL,3\n", "--skip-last 1", with(&TableOptions::skip_last, 1), {{1}, {2}}},
   };
@@ -227,6 +274,20 @@ TEST_CASE("standardising weighs the rows, and leaves a constant at 0") {
   const Data data = data_of("w,x,c\n4,1000000000,7\n1,NA,7\n1,1000000005,7\n", {}, columns);
   CHECK(rows_of(data) == Rows{{-0.5, 0}, {2, 0}});
   CHECK(data.by_file_row({0, 1}) == Labels{0, no_label, 1});
+}
+
+TEST_CASE("standardising many rows gives the same bits on any number of threads") {
+  std::string text = "x,y,c\n";
+  for (int row = 0; row < 100'000; ++row) text += join(1e5 + row % 7, ',', row, ",0.1\n");
+  const auto standardized = [&](int threads) {
+    return data_of(text, with(&TableOptions::threads, threads),
+                   with(&ColumnOptions::standardize, true));
+  };
+  const Data data = standardized(1);
+  CHECK((rows_of(data) == rows_of(standardized(3))));
+  CHECK(data.features[1].mean == 49'999.5);
+  CHECK(data.features[1].scale == Approx(std::sqrt((1e10 - 1) / 12)).epsilon(1e-15));
+  CHECK(rows_of(data).back()[2] == 0);
 }
 
 TEST_CASE("a damaged table is read or refused, and nothing worse") {

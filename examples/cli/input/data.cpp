@@ -36,13 +36,15 @@ void adopt_categories(Matrix<T>& values, Index slot, std::span<const std::string
 template <Scalar T>
 class DataBuilder {
  public:
-  DataBuilder(const Input& input, const ColumnOptions& options, Selection selection,
-              std::vector<SheetColumn> columns, Matrix<T> values)
+  DataBuilder(const Input& input, const ColumnOptions& options, Selection selection, Sheet sheet,
+              int threads)
       : input_(input),
         options_(options),
         selection_(std::move(selection)),
-        columns_(std::move(columns)),
-        values_(std::move(values)) {}
+        columns_(std::move(sheet.columns)),
+        values_(std::get<Matrix<T>>(std::move(sheet.values))),
+        empty_rows_(sheet.empty_rows),
+        threads_(threads) {}
 
   Data build(const Features& model) && {
     data_.file_rows = values_.rows();
@@ -54,7 +56,7 @@ class DataBuilder {
 
     Cloud<T> cloud;
     if (selection_.weights) cloud.weights = take_weights(*selection_.weights);
-    const Encoder<T> encoder(slots_, data_.rows_left_out);
+    const Encoder<T> encoder(slots_, data_.rows_left_out, threads_);
     if (options_.standardize) encoder.standardize(data_.features, values_, cloud.weights);
     cloud.points = encoder.encode(data_.features, values_);
     cloud.storage = std::move(values_);
@@ -87,6 +89,7 @@ class DataBuilder {
         data_.features.push_back({title(slot), column.categories});
       } else if (!model[slot].is_number()) {
         adopt_categories(values_, slot, column.categories, model[slot].categories);
+        columns_[slot].is_complete = false;
       }
     }
     if (slots_.empty()) refuse_no_features();
@@ -109,10 +112,13 @@ class DataBuilder {
 
   void leave_out_rows(bool may_lose_most) {
     std::vector<NamedSlot> needed;
-    for (const Index slot : slots_) needed.push_back({slot, title(slot)});
-    if (selection_.weights) needed.push_back({*selection_.weights, title(*selection_.weights)});
+    const auto need = [&](Index slot) {
+      if (!columns_[slot].is_complete) needed.push_back({slot, title(slot)});
+    };
+    std::for_each(slots_.begin(), slots_.end(), need);
+    if (selection_.weights) need(*selection_.weights);
     find_gaps<T>(values_, needed, data_);
-    if (data_.rows() == 0 || (!may_lose_most && 2 * data_.rows() < data_.file_rows)) {
+    if (data_.rows() == 0 || (!may_lose_most && 2 * data_.rows() < data_.file_rows - empty_rows_)) {
       refuse_gaps<T>(input_.name(), values_, needed, data_);
     }
     drop_rows(data_.truth.labels, data_.rows_left_out);
@@ -138,6 +144,8 @@ class DataBuilder {
   Selection selection_;
   std::vector<SheetColumn> columns_;
   Matrix<T> values_;
+  Index empty_rows_;
+  int threads_;
   std::vector<Index> slots_;  ///< of the features
   Data data_;
 };
@@ -146,25 +154,24 @@ class DataBuilder {
 
 Labels Data::by_file_row(const Labels& labels) const {
   Labels spread(file_rows, no_label);
-  for_each_kept(file_rows, rows_left_out,
+  for_each_kept({0, file_rows}, rows_left_out,
                 [&](Index row, Index kept) { spread[row] = labels[kept]; });
   return spread;
 }
 
-Data read_data(Input& input, const ColumnOptions& options, const Model& model, Activity& activity) {
+Data read_data(Input& input, const ColumnOptions& options, const Model& model, int threads,
+               Activity& activity) {
   Selection selection = select_columns(input, options, model.features);
   Sheet sheet = input.read(selection.wanted, activity);
-  const auto* floats = std::get_if<Matrix<float>>(&sheet.values);
-  if (floats != nullptr && model.is_double) {
+  if (const auto* floats = std::get_if<Matrix<float>>(&sheet.values)) {
+    if (!model.is_double) {
+      return DataBuilder<float>(input, options, std::move(selection), std::move(sheet), threads)
+          .build(model.features);
+    }
     sheet.values = Matrix<double>(floats->cast<double>());
   }
-  return std::visit(
-      [&](auto& values) {
-        return DataBuilder(input, options, std::move(selection), std::move(sheet.columns),
-                           std::move(values))
-            .build(model.features);
-      },
-      sheet.values);
+  return DataBuilder<double>(input, options, std::move(selection), std::move(sheet), threads)
+      .build(model.features);
 }
 
 Data map_data(const std::string& path, const ColumnOptions& options) {

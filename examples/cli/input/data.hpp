@@ -59,7 +59,8 @@ struct Data {
 };
 
 /// `model` has the features to apply, or is empty if they are to be chosen and scaled here.
-Data read_data(Input& input, const ColumnOptions& options, const Model& model, Activity& activity);
+Data read_data(Input& input, const ColumnOptions& options, const Model& model, int threads,
+               Activity& activity);
 
 /// Every row and column of an array as it is, without reading it.
 Data map_data(const std::string& path, const ColumnOptions& options);

@@ -5,42 +5,59 @@
 #include <span>
 #include <vector>
 
+#include "covey/core/buffer.hpp"
+#include "covey/core/parallel.hpp"
 #include "input/feature.hpp"
 #include "input/gaps.hpp"
 #include "table/records.hpp"
 
 namespace covey::cli {
 
+/// Of weighted values. The wide type keeps the squares of any doubles in range.
+struct Moments {
+  long double weight = 0;
+  long double mean = 0;
+  long double squares = 0;  ///< about the mean
+
+  /// By the rule of Chan, Golub and LeVeque.
+  void add(const Moments& other) {
+    if (other.weight == 0) return;
+    const long double share = other.weight / (weight + other.weight);
+    const long double offset = other.mean - mean;
+    squares += other.squares + offset * offset * weight * share;
+    mean += offset * share;
+    weight += other.weight;
+  }
+};
+
 /// Turns a sheet's values into coordinates.
 template <Scalar T>
 class Encoder {
  public:
   /// `slots` has each feature's column of the sheet, rising.
-  Encoder(std::span<const Index> slots, std::span<const Index> left_out)
-      : slots_(slots), left_out_(left_out) {}
+  Encoder(std::span<const Index> slots, std::span<const Index> left_out, int threads)
+      : slots_(slots), left_out_(left_out), threads_(threads) {}
 
   /// Sets the weighted mean and standard deviation of each number. A constant keeps the scale 1.
   void standardize(Features& features, const Matrix<T>& values, std::span<const T> weights) const {
-    // Welford's update keeps the digits of a small spread far from 0.
-    std::vector<long double> means(slots_.size());
-    std::vector<long double> squares(slots_.size());
-    long double total = 0;
-    for_each_kept(values.rows(), left_out_, [&](Index row, Index place) {
-      const long double weight = weights.empty() ? 1 : weights[place];
-      if (weight == 0) return;
-      total += weight;
-      const long double share = weight / total;
-      for (std::size_t i = 0; i < slots_.size(); ++i) {
-        const long double value = values(row, slots_[i]);
-        const long double offset = value - means[i];
-        means[i] += share * offset;
-        squares[i] += weight * offset * (value - means[i]);
+    const Index count = std::ssize(features);
+    std::vector<Moments> parts(detail::divide_up(values.rows(), block_rows) * count);
+    for_each_block(values, [&](detail::Range block) {
+      std::vector<WeightedRow> rows;
+      for_each_kept(block, left_out_, [&](Index row, Index place) {
+        const T weight = weights.empty() ? 1 : weights[place];
+        if (weight > 0) rows.push_back({values.data() + row * values.cols(), weight});
+      });
+      for (Index i = 0; i < count && !rows.empty(); ++i) {
+        if (!features[i].is_number()) continue;
+        parts[block.first / block_rows * count + i] = moments(rows, slots_[i]);
       }
     });
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
+    for (Index part = count; part < std::ssize(parts); ++part) parts[part % count].add(parts[part]);
+    for (Index i = 0; i < count; ++i) {
       if (!features[i].is_number()) continue;
-      const auto deviation = static_cast<double>(std::sqrt(squares[i] / total));
-      features[i].mean = static_cast<double>(means[i]);
+      const auto deviation = static_cast<double>(std::sqrt(parts[i].squares / parts[i].weight));
+      features[i].mean = static_cast<double>(parts[i].mean);
       features[i].scale = deviation > 0 ? deviation : 1;
     }
   }
@@ -59,36 +76,81 @@ class Encoder {
     };
     if (width > std::ssize(features)) {
       Matrix<T> wide(rows, width);
-      write(features, values, wide.data());
+      detail::prefer_huge_pages(wide.data(), wide.size() * sizeof(T));
+      for_each_kept_row(values, [&](Index row, Index place) {
+        write(features, &values(row, 0), &wide(place, 0));
+      });
       values = std::move(wide);
-    } else if (left_out_.empty() && slots_.back() + 1 == width &&
-               std::all_of(features.begin(), features.end(), is_as_read)) {
-      return Points<T>(values).middle_cols(0, width);
-    } else {
-      write(features, values, values.data());  // The writes never overtake the reads.
+      return values;
     }
-    return {values.data(), rows, width};
+    if (slots_.back() + 1 != width || !std::all_of(features.begin(), features.end(), is_as_read)) {
+      // Within a row, the writes never overtake the reads.
+      for_each_kept_row(values, [&](Index row, Index /*place*/) {
+        write(features, &values(row, 0), &values(row, 0));
+      });
+    }
+    const Index first_moved = left_out_.empty() ? values.rows() : left_out_.front();
+    for_each_kept({first_moved, values.rows()}, left_out_, [&](Index row, Index place) {
+      std::copy_n(&values(row, 0), width, &values(place, 0));
+    });
+    return {values.data(), rows, width, values.cols()};
   }
 
  private:
-  void write(const Features& features, const Matrix<T>& values, T* to) const {
-    for_each_kept(values.rows(), left_out_, [&](Index row, Index /*place*/) {
-      for (std::size_t i = 0; i < features.size(); ++i) {
-        const Feature& feature = features[i];
-        const T value = values(row, slots_[i]);
-        if (feature.is_number()) {
-          *to = static_cast<T>((value - feature.mean) / feature.scale);
-        } else {
-          std::fill_n(to, feature.width(), 0);
-          to[static_cast<Index>(value)] = 1;
-        }
+  /// Fixed, so that the sums do not depend on the threads.
+  static constexpr Index block_rows = 512;
+
+  struct WeightedRow {
+    const T* values;
+    T weight;
+  };
+
+  /// Offsets from a first value keep the digits of a small spread far from 0.
+  static Moments moments(std::span<const WeightedRow> rows, Index slot) {
+    const long double first = rows[0].values[slot];
+    long double total = 0;
+    long double sum = 0;
+    for (const auto& [values, weight] : rows) {
+      total += weight;
+      sum += weight * (values[slot] - first);
+    }
+    const long double mean = first + sum / total;
+    long double squares = 0;
+    for (const auto& [values, weight] : rows) {
+      squares += weight * (values[slot] - mean) * (values[slot] - mean);
+    }
+    return {total, mean, squares};
+  }
+
+  void for_each_block(const Matrix<T>& values,
+                      detail::FunctionRef<void(detail::Range)> visit) const {
+    detail::parallel_blocks(values.rows(), block_rows,
+                            detail::thread_count(threads_, static_cast<double>(values.size())),
+                            [&](detail::Range block, int) { visit(block); });
+  }
+
+  template <class Visitor>
+  void for_each_kept_row(const Matrix<T>& values, const Visitor& visit) const {
+    for_each_block(values, [&](detail::Range block) { for_each_kept(block, left_out_, visit); });
+  }
+
+  void write(const Features& features, const T* row, T* to) const {
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      const Feature& feature = features[i];
+      const T value = row[slots_[i]];
+      if (feature.is_number()) {
+        *to++ = static_cast<T>((value - feature.mean) / feature.scale);
+      } else {
+        std::fill_n(to, feature.width(), 0);
+        to[static_cast<Index>(value)] = 1;
         to += feature.width();
       }
-    });
+    }
   }
 
   std::span<const Index> slots_;
   std::span<const Index> left_out_;
+  int threads_;
 };
 
 }  // namespace covey::cli

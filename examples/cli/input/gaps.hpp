@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "covey/core/parallel.hpp"
 #include "input/data.hpp"
 #include "text.hpp"
 
@@ -15,9 +16,9 @@ namespace covey::cli {
 
 /// Calls `visit(row, place)` for each row that is not left out, with its place among those.
 template <class Visitor>
-void for_each_kept(Index rows, std::span<const Index> left_out, const Visitor& visit) {
-  Index skipped = 0;
-  for (Index row = 0; row < rows; ++row) {
+void for_each_kept(detail::Range rows, std::span<const Index> left_out, const Visitor& visit) {
+  Index skipped = std::lower_bound(left_out.begin(), left_out.end(), rows.first) - left_out.begin();
+  for (Index row = rows.first; row < rows.last; ++row) {
     if (skipped < std::ssize(left_out) && left_out[skipped] == row) {
       ++skipped;
     } else {
@@ -30,7 +31,7 @@ void for_each_kept(Index rows, std::span<const Index> left_out, const Visitor& v
 template <class Value>
 void drop_rows(std::vector<Value>& values, std::span<const Index> left_out) {
   if (values.empty()) return;
-  for_each_kept(std::ssize(values), left_out,
+  for_each_kept({0, std::ssize(values)}, left_out,
                 [&](Index row, Index place) { values[place] = values[row]; });
   values.resize(values.size() - left_out.size());
 }
@@ -48,13 +49,10 @@ void find_gaps(Points<T> values, std::vector<NamedSlot>& needed, Data& data) {
   for (Index row = 0; row < values.rows(); ++row) {
     bool is_incomplete = !data.by.labels.empty() && data.by.labels[row] == no_label;
     unlabelled += is_incomplete ? 1 : 0;
-    const T* cells = values.row(row);
-    if (std::isnan(Eigen::Map<const Eigen::RowVectorX<T>>(cells, values.cols()).sum())) {
-      for (NamedSlot& column : needed) {
-        if (!std::isnan(cells[column.slot])) continue;
-        ++column.gaps;
-        is_incomplete = true;
-      }
+    for (NamedSlot& column : needed) {
+      if (!std::isnan(values.row(row)[column.slot])) continue;
+      ++column.gaps;
+      is_incomplete = true;
     }
     if (is_incomplete) data.rows_left_out.push_back(row);
   }

@@ -36,11 +36,11 @@ bool is_array_file(const std::string& path) {
 std::unique_ptr<Input> open_input(const std::string& path, const TableOptions& options) {
   if (!is_array_file(path)) return std::make_unique<Table>(path, options);
   if (options.separator || options.notation || options.skip || options.header_rows ||
-      options.skip_last) {
-    fail(printable(path), " is an array, so --separator, --decimal, --skip, --header-rows and ",
-         "--skip-last do not apply");
+      options.skip_last || options.comments != Comments::refuse_doubtful) {
+    fail(printable(path), " is an array, so --separator, --decimal, --skip, --header-rows, ",
+         "--skip-last and --comments do not apply");
   }
-  return open_array(path, MissingMarkers(options.missing));
+  return open_array(path, MissingMarkers(options.missing), options.threads);
 }
 
 }  // namespace covey::cli

@@ -37,12 +37,16 @@ struct SheetColumn {
   std::vector<std::string> categories;
   /// Why a `number_or_skip` column is of no use, or empty.
   std::string skipped_because;
+  /// Whether it is known to have no missing value.
+  bool is_complete = false;
 };
 
 /// Every row of the wanted columns, in their order. NaN stands for a missing value.
 struct Sheet {
   std::variant<Matrix<float>, Matrix<double>> values;
   std::vector<SheetColumn> columns;
+  /// The rows of a table that have no value in any cell.
+  Index empty_rows = 0;
 };
 
 class Input {

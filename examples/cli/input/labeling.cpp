@@ -15,6 +15,7 @@ std::unique_ptr<Input> open_label_table(const std::string& path) {
   options.skip = 0;
   options.header_rows = 0;
   options.skip_last = 0;
+  options.comments = Comments::keep;
   return std::make_unique<Table>(path, options);
 }
 

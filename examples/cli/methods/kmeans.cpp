@@ -75,6 +75,7 @@ Outcome fit_cloud(const Cloud<T>& cloud, const Request& request, Activity& activ
       {"backend", std::string(is_eigen ? EigenBackend::name : Cpu::name)},
       {kmeans.is_mini_batch ? "batches" : "iterations", Index{fit.iterations}},
       {"stop", std::string(name(fit.stop))}};
+  if (fit.sample_size > 0) outcome.facts.push_back({"sample_size", fit.sample_size});
   if (kmeans.is_sharded) {
     outcome.facts.push_back({"strategy", std::string(name(kmeans.sharding.strategy))});
   }

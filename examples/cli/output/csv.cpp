@@ -1,5 +1,6 @@
 #include "output/csv.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "table/numbers.hpp"
@@ -20,16 +21,22 @@ bool is_formula(std::string_view cell) {
 void CsvText::add(std::string_view cell) {
   if (std::exchange(is_row_started_, true)) text_ += separator_;
   // A spreadsheet may split at another separator than ours, so text with any of them is quoted.
-  const char special[] = {separator_, '"', '\r', '\n', '\t', ',', ';', '\0'};
-  const bool has_special = cell.find_first_of(special) != std::string_view::npos;
+  const bool has_special = std::any_of(cell.begin(), cell.end(), [&](char c) {
+    return c == separator_ || c == '"' || c == '\r' || c == '\n' || c == '\t' || c == ',' ||
+           c == ';';
+  });
   const bool is_bare_number =
-      cell.find(separator_) == std::string_view::npos && has_special && parse_any_number(cell);
+      has_special && cell.find(separator_) == std::string_view::npos && parse_any_number(cell);
   const bool needs_quotes =
       (has_special && !is_bare_number) || (cell.empty() && separator_ == whitespace);
   if (needs_quotes) text_ += '"';
   if (is_formula(cell)) text_ += '\'';
+  if (!needs_quotes) {
+    text_ += cell;
+    return;
+  }
   for (const char c : cell) text_.append(c == '"' ? 2 : 1, c);
-  if (needs_quotes) text_ += '"';
+  text_ += '"';
 }
 
 void CsvText::end_row() {

@@ -15,6 +15,8 @@ class CsvText {
   void add(std::string_view cell);
   void end_row();
 
+  [[nodiscard]] std::ptrdiff_t size() const { return std::ssize(text_); }
+
   /// Hands over what has been added since the last call.
   std::string take();
 

@@ -1,8 +1,11 @@
 #include "output/destination.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
 #include <filesystem>
-#include <iostream>
+#include <list>
+#include <system_error>
 #include <vector>
 
 #include "input/input.hpp"
@@ -49,7 +52,7 @@ void check_format(const NamedPath& output) {
 
 }  // namespace
 
-Destination::Destination(const std::string& path) {
+Destination::Destination(const std::string& path) : is_array_(is_array_file(path)) {
   if (path != "-") file_.emplace(path);
 }
 
@@ -57,22 +60,38 @@ void Destination::write(std::string_view text) {
   if (file_) {
     file_->write(text.data(), std::ssize(text));
   } else {
-    std::cout << text;
+    print(text);
   }
+}
+
+void Destination::flush() {
+  if (file_) file_->flush();
 }
 
 void Destination::commit() {
-  if (file_) {
-    file_->commit();
-  } else if (!std::cout.flush()) {
-    fail("cannot write to standard output");
+  if (file_) file_->commit();
+}
+
+void write_together(std::initializer_list<Output> outputs) {
+  std::list<Destination> files;
+  for (const auto& [path, write] : outputs) {
+    if (path.empty() || path == "-") continue;
+    write(files.emplace_back(path));
+    files.back().flush();
+  }
+  for (Destination& file : files) file.commit();
+  // Last, since a closed pipe ends the program at once and would leave partial files behind.
+  for (const auto& [path, write] : outputs) {
+    if (path != "-") continue;
+    Destination standard_output(path);
+    write(standard_output);
   }
 }
 
-void write_text(const std::string& path, std::string_view text) {
-  Destination destination(path);
-  destination.write(text);
-  destination.commit();
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
 }
 
 void check_destinations(const Request& request) {

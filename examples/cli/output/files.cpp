@@ -16,26 +16,26 @@ namespace {
 // An empty cell would make a blank line of a lone column, and most readers skip those.
 constexpr std::string_view no_value_text = "NA";
 
-std::string label_text(Label label) {
-  return label == no_label ? std::string(no_value_text) : std::to_string(label);
+constexpr Index chunk_bytes = Index{1} << 16U;
+
+void end_row_with(Label label, CsvText& csv, Destination& destination) {
+  csv.add(label == no_label ? std::string(no_value_text) : std::to_string(label));
+  csv.end_row();
+  if (csv.size() >= chunk_bytes) destination.write(csv.take());
 }
 
-void write_labels(const std::string& path, const Labels& labels, const std::string& title) {
-  if (is_array_file(path)) return write_npy(path, labels);
+void write_labels(Destination& destination, const Labels& labels, const std::string& title) {
+  if (AtomicOutputFile* file = destination.array()) return write_npy(*file, labels);
   CsvText csv;
   csv.add(title);
   csv.end_row();
-  for (const Label label : labels) {
-    csv.add(label_text(label));
-    csv.end_row();
-  }
-  write_text(path, csv.take());
+  for (const Label label : labels) end_row_with(label, csv, destination);
+  destination.write(csv.take());
 }
 
-void write_table(const std::string& path, const Table& table, const Labels& labels,
+void write_table(Destination& destination, const Table& table, const Labels& labels,
                  const std::string& title) {
   const std::vector<std::string>& names = table.column_names();
-  Destination destination(path);
   CsvText csv(names.size() > 1 ? table.layout().separator : ',');
   if (table.has_header()) {
     for (const std::string& name : table.header()) csv.add(name);
@@ -44,12 +44,9 @@ void write_table(const std::string& path, const Table& table, const Labels& labe
   }
   table.for_each_row([&](Index row, Cells cells) {
     for (std::size_t i = 0; i < names.size(); ++i) csv.add(cells.empty() ? "" : cells.next());
-    csv.add(label_text(labels[row]));
-    csv.end_row();
-    if (row % 64 == 0) destination.write(csv.take());
+    end_row_with(labels[row], csv, destination);
   });
   destination.write(csv.take());
-  destination.commit();
 }
 
 Matrix<double> in_file_units(Matrix<double> centroids, const Features& features) {
@@ -61,11 +58,11 @@ Matrix<double> in_file_units(Matrix<double> centroids, const Features& features)
   return centroids;
 }
 
-void write_centroids(const std::string& path, const Result& result) {
+void write_centroids(Destination& destination, const Result& result) {
   const auto& [request, input, data, outcome, scores, seconds] = result;
   const Matrix<double> centroids =
       in_file_units(outcome.centroids.size() > 0 ? outcome.centroids : scores.means, data.features);
-  if (is_array_file(path)) return write_npy(path, centroids);
+  if (AtomicOutputFile* file = destination.array()) return write_npy(*file, centroids);
   CsvText csv;
   csv.add(request.output.label_column);
   for (const std::string& name : coordinate_names(data.features)) csv.add(name);
@@ -77,7 +74,12 @@ void write_centroids(const std::string& path, const Result& result) {
     }
     csv.end_row();
   }
-  write_text(path, csv.take());
+  destination.write(csv.take());
+}
+
+Model model_of(const Result& result) {
+  const bool is_double = std::holds_alternative<Cloud<double>>(result.data.cloud);
+  return {result.data.features, result.request.table.missing, is_double, result.outcome.centroids};
 }
 
 std::string draw_plot(const Result& result) {
@@ -120,22 +122,17 @@ void check_label_column(const Input& input, const OutputRequest& output) {
 }
 
 void write_files(const Result& result) {
-  const auto& [request, input, data, outcome, scores, seconds] = result;
-  const OutputRequest& output = request.output;
-  if (!output.model.empty()) {
-    const bool is_double = std::holds_alternative<Cloud<double>>(data.cloud);
-    write_text(output.model,
-               format_model({data.features, request.table.missing, is_double, outcome.centroids}));
-  }
-  if (!output.centroids.empty()) write_centroids(output.centroids, result);
-  if (!output.labels.empty()) {
-    write_labels(output.labels, data.by_file_row(outcome.clusters.labels), output.label_column);
-  }
-  if (!output.table.empty()) {
-    write_table(output.table, dynamic_cast<const Table&>(input),
-                data.by_file_row(outcome.clusters.labels), output.label_column);
-  }
-  if (!output.plot.empty()) write_text(output.plot, draw_plot(result));
+  const OutputRequest& output = result.request.output;
+  const auto labels = [&] { return result.data.by_file_row(result.outcome.clusters.labels); };
+  write_together(
+      {{output.model, [&](Destination& to) { to.write(format_model(model_of(result))); }},
+       {output.centroids, [&](Destination& to) { write_centroids(to, result); }},
+       {output.labels, [&](Destination& to) { write_labels(to, labels(), output.label_column); }},
+       {output.table,
+        [&](Destination& to) {
+          write_table(to, dynamic_cast<const Table&>(result.input), labels(), output.label_column);
+        }},
+       {output.plot, [&](Destination& to) { to.write(draw_plot(result)); }}});
 }
 
 }  // namespace covey::cli

@@ -1,5 +1,6 @@
 #include "table/blocks.hpp"
 
+#include <algorithm>
 #include <covey/core/parallel.hpp>
 #include <exception>
 #include <optional>
@@ -9,38 +10,37 @@
 namespace covey::cli {
 namespace {
 
-constexpr Index block_bytes = Index{1} << 20U;
-
-/// The rows that start in one stretch of the file.
+/// The rows from one place in the file, up to the first that ends at or after another.
 struct Stretch {
-  std::optional<Position> first;  ///< of the first row in it or after it
-  Position last;
-  std::optional<Position> next;  ///< of the first row after it
+  Position start = {-1};
+  Position last_row;
+  Position end;
   Index rows = 0;
-  Index empty_rows = 0;  ///< from `first` to `next`
+  Index empty_rows = 0;
+  Index other_lines = 0;
 };
 
 Stretch count_rows(RecordReader& reader, Index end) {
   Stretch stretch;
-  while (const std::optional<Record> record = reader.next()) {
-    if (stretch.first) stretch.empty_rows += record->empty_rows_before;
-    if (!stretch.first) stretch.first = record->position;
-    if (record->position.offset >= end) {
-      stretch.next = record->position;
-      break;
-    }
-    stretch.last = record->position;
-    ++stretch.rows;
+  stretch.start = stretch.end = reader.position();
+  while (stretch.end.offset < end) {
+    const std::optional<Record> record = reader.next();
+    if (!record) break;
+    stretch.last_row = record->position;
+    stretch.end = reader.position();
+    stretch.rows += record->empty_rows_before + 1;
+    stretch.empty_rows += record->empty_rows_before;
+    stretch.other_lines += record->other_lines_before;
   }
   return stretch;
 }
 
-/// Counts from the first line break, guessing that it is not inside a quoted cell.
-Stretch guess_rows(const TextFile& file, char separator, Index start) {
+/// Counts from the first line break, guessing that a row ends there.
+Stretch guess_rows(const TextFile& file, Dialect dialect, Index start, Index end) {
   try {
-    RecordReader reader(file, separator, {start - 1, 0});
+    RecordReader reader(file, dialect, {start - 1, 0});
     reader.skip_lines(1);
-    return count_rows(reader, start + block_bytes);
+    return count_rows(reader, end);
   } catch (const std::exception&) {
     return {};  // A real fault is met again, with its line, by the count that replaces this one.
   }
@@ -48,32 +48,34 @@ Stretch guess_rows(const TextFile& file, char separator, Index start) {
 
 }  // namespace
 
-Blocks cut_into_blocks(const TextFile& file, char separator, Position first, int threads) {
-  const auto start_of = [&](Index stretch) { return first.offset + stretch * block_bytes; };
+Blocks cut_into_blocks(const TextFile& file, Dialect dialect, Position first, int threads) {
   const Index bytes = file.size() - first.offset;
-  std::vector<Stretch> guesses(detail::divide_up(bytes, block_bytes));
+  const Index block_bytes = std::clamp(bytes / 32, Index{1} << 18U, Index{1} << 20U);
+  const auto start_of = [&](Index stretch) { return first.offset + stretch * block_bytes; };
+  std::vector<Stretch> guesses(bytes / block_bytes + 1);
   detail::parallel_for(
       std::ssize(guesses) - 1, detail::thread_count(threads, static_cast<double>(bytes)),
-      [&](Index i, int) { guesses[i + 1] = guess_rows(file, separator, start_of(i + 1)); });
+      [&](Index i, int) {
+        guesses[i + 1] = guess_rows(file, dialect, start_of(i + 1), start_of(i + 2));
+      });
 
   Blocks found;
   Index rows = 0;
-  for (std::optional<Position> start = first; start;) {
-    const Index place = (start->offset - first.offset) / block_bytes;
-    Stretch stretch = place < std::ssize(guesses) ? guesses[place] : Stretch{};
-    if (!stretch.first || stretch.first->offset != start->offset) {
-      RecordReader reader(file, separator, *start);
+  for (Position start = first;;) {
+    const Index place = (start.offset - first.offset) / block_bytes;
+    Stretch stretch = guesses[place];
+    if (stretch.start.offset != start.offset) {
+      RecordReader reader(file, dialect, start);
       stretch = count_rows(reader, start_of(place + 1));
     }
     if (stretch.rows == 0) break;
-    // A guess numbers its lines from its own start.
-    const Index lines = start->line - stretch.first->line;
-    found.blocks.push_back({*start, rows, stretch.rows});
-    found.last_row = {stretch.last.offset, stretch.last.line + lines};
+    const Index lines = start.line - stretch.start.line;  // A guess numbers them from its start.
+    found.blocks.push_back({start, rows, stretch.rows});
+    found.last_row = {stretch.last_row.offset, stretch.last_row.line + lines};
     found.empty_rows += stretch.empty_rows;
+    found.other_lines += stretch.other_lines;
     rows += stretch.rows;
-    start = stretch.next;
-    if (start) start->line += lines;
+    start = {stretch.end.offset, stretch.end.line + lines};
   }
   if (rows == 0) fail(file.name(), " changed while it was being read");
   return found;

@@ -1,18 +1,13 @@
 #include "table/columns.hpp"
 
-#include <atomic>
 #include <covey/core/buffer.hpp>
-#include <exception>
 #include <limits>
 #include <mutex>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 #include "activity.hpp"
+#include "input/parts.hpp"
 #include "table/categories.hpp"
-#include "table/plain_number.hpp"
+#include "table/plain_numbers.hpp"
 #include "text.hpp"
 
 namespace covey::cli {
@@ -30,47 +25,34 @@ class ColumnReader {
         options_(options),
         markers_(options.missing),
         slots_(layout.names.size(), unwanted),
+        is_coded_(layout.names.size()),
         tallies_(wanted.size()),
         spellings_(wanted.size()),
         values_(layout.rows(), std::ssize(wanted)) {
     detail::prefer_huge_pages(values_.data(), values_.size() * sizeof(double));
     for (Index slot = 0; slot < std::ssize(wanted); ++slot) {
       slots_[wanted[slot].column] = slot;
+      is_coded_[wanted[slot].column] = is_coded(wanted[slot].use) ? 1 : 0;
       if (is_coded(wanted_[slot].use)) spellings_[slot].resize(layout.blocks.size());
+      tallies_[slot].cells = layout.rows();
+      tallies_[slot].gaps = layout.empty_rows;
     }
   }
 
   Sheet read(Activity& activity) && {
     const Index blocks = std::ssize(layout_.blocks);
-    std::vector<std::exception_ptr> faults(blocks);
-    std::atomic<Index> next = 0;
-    std::atomic<bool> has_failed = false;
-    // Blocks start in order, so all before a faulty one are finished.
-    const auto work = [&] {
-      for (Index block = next++; block < blocks; block = has_failed ? blocks : next++) {
-        try {
-          read_block(block);
-          activity.advance(static_cast<double>(block + 1) / static_cast<double>(blocks));
-        } catch (...) {
-          faults[block] = std::current_exception();
-          has_failed = true;
-        }
-      }
-    };
-#ifdef _OPENMP
-    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the pragma reads it
-    const Index threads = options_.threads > 0 ? options_.threads : omp_get_max_threads();
-#pragma omp parallel num_threads(static_cast <int>(std::min(threads, blocks)))
-#endif
-    work();
-    for (const std::exception_ptr& fault : faults) {
-      if (fault) std::rethrow_exception(fault);
-    }
+    const int threads = detail::thread_count(options_.threads, static_cast<double>(file_.size()));
+    read_parts(blocks, threads, [&](Index block, int) {
+      read_block(block);
+      activity.advance(static_cast<double>(block + 1) / static_cast<double>(blocks));
+    });
 
     Sheet sheet;
+    sheet.empty_rows = layout_.empty_rows;
     for (Index slot = 0; slot < std::ssize(wanted_); ++slot) {
       sheet.columns.push_back(is_coded(wanted_[slot].use) ? finish_categories(slot)
                                                           : finish_numbers(slot));
+      sheet.columns.back().is_complete = tallies_[slot].gaps == 0;
     }
     sheet.values = std::move(values_);
     return sheet;
@@ -87,29 +69,37 @@ class ColumnReader {
 
   void read_block(Index block) {
     const auto [start, first_row, rows] = layout_.blocks[block];
-    RecordReader reader(file_, layout_.separator, start);
+    RecordReader reader(file_, layout_, start);
+    PlainNumbers numbers(decimal_mark_);
     std::vector<Tally> tallies(wanted_.size());
-    for (Index row = first_row; row < first_row + rows; ++row) {
-      read_row(reader.next_counted(), block, tallies, values_.data() + row * values_.cols());
+    double* values = values_.data() + first_row * values_.cols();
+    for (Index rows_left = rows; rows_left > 0; values += values_.cols()) {
+      const Record record = reader.next_counted(rows_left);
+      rows_left -= record.empty_rows_before + 1;
+      values = std::fill_n(values, record.empty_rows_before * values_.cols(), no_value);
+      numbers.scan(record);
+      read_row(record, numbers, block, tallies, values);
     }
     const std::lock_guard lock(mutex_);
     for (std::size_t slot = 0; slot < tallies.size(); ++slot) tallies_[slot].add(tallies[slot]);
   }
 
-  void read_row(const Record& record, Index block, std::span<Tally> tallies, double* values) {
+  void read_row(const Record& record, const PlainNumbers& numbers, Index block,
+                std::span<Tally> tallies, double* values) {
     const Index line = record.position.line;
     const Index width = std::ssize(slots_);
-    std::string_view rest = record.text;
-    const Index plain = has_plain_numbers_ ? read_plain_cells(rest, tallies, values) : 0;
-    if (plain == width && rest.empty()) return;
-    Cells cells(rest, layout_.separator);
-    for (Index column = plain; column < width; ++column) {
+    Cells cells(record.text, layout_.separator);
+    for (Index column = 0; column < width; ++column) {
+      if (has_plain_numbers_ && !cells.empty()) {
+        column = read_plain_cells(cells, column, numbers, values);
+        if (column == width) break;
+      }
       if (cells.empty() && column < layout_.least_cells) refuse_width(record, column);
       const std::string_view cell = cells.empty() ? std::string_view() : cells.next();
       const Index slot = slots_[column];
       if (slot == unwanted) continue;
-      values[slot] = is_coded(wanted_[slot].use) ? code(cell, slot, block, line)
-                                                 : number(cell, slot, tallies[slot], line);
+      values[slot] = is_coded_[column] != 0 ? code(cell, slot, tallies[slot], block, line)
+                                            : number(cell, slot, tallies[slot], line);
     }
     for (Index column = width, used = width; !cells.empty();) {
       ++column;
@@ -118,43 +108,44 @@ class ColumnReader {
     }
   }
 
-  /// Removes the bare numbers that start a row, and returns their count. What is left of a short
-  /// row keeps its last cell, so that the general code sees where it ends.
-  Index read_plain_cells(std::string_view& rest, std::span<Tally> tallies, double* values) const {
+  /// Reads the bare numbers from `column` on, and returns the first column that has something else.
+  [[gnu::noinline]] Index read_plain_cells(Cells& cells, Index column, const PlainNumbers& numbers,
+                                           double* values) const {
     const Index width = std::ssize(slots_);
     const char separator = layout_.separator;
-    const char* text = rest.data();
-    const char* end = text + rest.size();
-    Index column = 0;
-    for (double value = 0; column < width; ++column) {
-      const Index slot = slots_[column];
-      const char* stop = read_plain_number(text, end, value);
-      if (stop == nullptr || (column + 1 == width ? stop != end : *stop != separator)) break;
-      if (slot != unwanted) {
-        if (is_coded(wanted_[slot].use) || markers_.match(value)) break;
-        values[slot] = value;
-        ++tallies[slot].numbers;
-      }
-      text = stop == end ? end : stop + 1;
+    const bool has_markers = !markers_.numbers().empty();
+    const char* text = cells.rest().data();
+    const char* end = text + cells.rest().size();
+    const char* passed = nullptr;
+    for (double value = 0; column < width && text < end && is_coded_[column] == 0; ++column) {
+      while (*text == ' ') ++text;  // The last character is no space.
+      const char* stop = numbers.read(text, value);
+      if (stop == nullptr || (*stop != separator && stop != end)) break;
+      if (has_markers && markers_.match(value)) break;
+      if (const Index slot = slots_[column]; slot != unwanted) values[slot] = value;
+      passed = stop;
+      text = stop + 1;
     }
-    rest = {text, end};
+    if (passed != nullptr) cells.skip_to(passed);
     return column;
   }
 
   double number(std::string_view cell, Index slot, Tally& tally, Index line) const {
-    if (const std::optional<double> value = parse_number(cell, layout_.notation)) {
-      if (markers_.match(*value)) return no_value;
-      ++tally.numbers;
-      return *value;
-    }
-    if (markers_.match(cell)) return no_value;
+    const std::optional<double> value = parse_number(cell, layout_.notation);
+    if (value ? markers_.match(*value) : markers_.match(cell)) return gap(tally);
+    if (value) return *value;
     if (wanted_[slot].use == Use::number) refuse_text(cell, slot, line);
     tally.add_text(cell, line);
     return no_value;
   }
 
-  double code(std::string_view cell, Index slot, Index block, Index line) {
-    if (markers_.match(cell)) return no_value;
+  static double gap(Tally& tally) {
+    ++tally.gaps;
+    return no_value;
+  }
+
+  double code(std::string_view cell, Index slot, Tally& tally, Index block, Index line) {
+    if (markers_.match(cell)) return gap(tally);
     const Index code = spellings_[slot][block].code(cell, line);
     if (wanted_[slot].use == Use::category && code >= most_one_hot_categories) {
       refuse_categories(file_.name(), name_of(slot));
@@ -166,7 +157,7 @@ class ColumnReader {
     const Tally& tally = tallies_[slot];
     if (tally.is_text()) return {{}, text_such_as(tally.first_text)};
     if (tally.first_text_line > 0) refuse_text(tally.first_text, slot, tally.first_text_line);
-    const bool is_empty = tally.numbers == 0 && wanted_[slot].use == Use::number_or_skip;
+    const bool is_empty = tally.numbers() == 0 && wanted_[slot].use == Use::number_or_skip;
     return {{}, is_empty ? "empty" : ""};
   }
 
@@ -198,7 +189,8 @@ class ColumnReader {
       fail(place, " is not written like the first rows' numbers. Say which mark is the decimal ",
            "one with --decimal point or --decimal comma");
     }
-    const bool is_first = line == layout_.blocks.front().start.line;
+    RecordReader reader(file_, layout_, layout_.blocks.front().start);
+    const bool is_first = line == reader.next_counted(layout_.rows()).position.line;
     fail(place, " is not a finite number. Mend it, pass it to --missing, or pass the column to ",
          "--ignore", is_first ? "; if the line is no data, pass --skip or --header-rows" : "");
   }
@@ -208,11 +200,13 @@ class ColumnReader {
   std::span<const Wanted> wanted_;
   const TableOptions& options_;
   MissingMarkers markers_;
-  /// Whether a number that `read_plain_number` ends at the separator is sure to be the whole cell.
+  char decimal_mark_ = layout_.notation == Notation::comma ? ',' : '.';
+  /// Whether a number that ends at the separator is sure to be the whole cell.
   bool has_plain_numbers_ =
-      layout_.notation != Notation::comma &&
-      std::string_view(",;|\t").find(layout_.separator) != std::string_view::npos;
+      layout_.separator != decimal_mark_ &&
+      std::string_view(",;|\t ").find(layout_.separator) != std::string_view::npos;
   std::vector<Index> slots_;                       ///< by column
+  std::vector<char> is_coded_;                     ///< by column
   std::vector<Tally> tallies_;                     ///< by slot
   std::vector<std::vector<Spellings>> spellings_;  ///< by slot, then by block
   Matrix<double> values_;
@@ -229,7 +223,7 @@ void Tally::add_text(std::string_view cell, Index line) {
 }
 
 void Tally::add(const Tally& other) {
-  numbers += other.numbers;
+  gaps += other.gaps;
   near_numbers += other.near_numbers;
   words += other.words;
   if (other.first_text_line == 0) return;
@@ -241,6 +235,10 @@ void Tally::add(const Tally& other) {
 
 Sheet read_columns(const TextFile& file, const Layout& layout, std::span<const Wanted> wanted,
                    const TableOptions& options, Activity& activity) {
+  if (layout.rows() * layout.least_cells > file.size() + 1) {
+    // Some row is too short. It is found before a matrix that may dwarf the file is asked for.
+    ColumnReader(file, layout, {}, options).read(activity);
+  }
   return ColumnReader(file, layout, wanted, options).read(activity);
 }
 

@@ -9,9 +9,10 @@
 
 namespace covey::cli {
 
-/// What a column holds, apart from missing values.
+/// What a column holds.
 struct Tally {
-  Index numbers = 0;
+  Index cells = 0;
+  Index gaps = 0;
   Index near_numbers = 0;  ///< such as "12 kg"
   Index words = 0;
   std::string first_text;
@@ -20,9 +21,11 @@ struct Tally {
   void add_text(std::string_view cell, Index line);
   void add(const Tally& other);
 
+  [[nodiscard]] Index numbers() const { return cells - gaps - near_numbers - words; }
+
   /// Whether the text is the rule, and not a fault among numbers.
   [[nodiscard]] bool is_text() const {
-    return numbers == 0 ? near_numbers + words > 0 : words > numbers + near_numbers;
+    return numbers() == 0 ? near_numbers + words > 0 : words > numbers() + near_numbers;
   }
 };
 

@@ -28,6 +28,24 @@ bool is_progression(const std::vector<double>& numbers) {
   return !numbers.empty();
 }
 
+bool rises(const SampleRow& row) {
+  const std::vector<double> numbers = numbers_in(row);
+  return !numbers.empty() &&
+         std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal()) == numbers.end();
+}
+
+/// The characters after a number's last point or comma.
+std::size_t decimals(std::string_view number) {
+  const std::size_t mark = number.find_last_of(".,");
+  return mark == std::string_view::npos ? 0 : number.size() - mark - 1;
+}
+
+bool has_fraction(const SampleRow& row) {
+  return std::any_of(row.cells.begin(), row.cells.end(), [](const SampleCell& cell) {
+    return cell.content == Content::number && decimals(cell.text) > 0;
+  });
+}
+
 /// A header shows itself by having text in the columns that have numbers further down.
 class HeadingFinder {
  public:
@@ -35,7 +53,9 @@ class HeadingFinder {
       : file_(file), sample_(sample), rows_(sample.rows), options_(options) {
     std::vector<Index> lead(sample.width);
     holds_numbers_.resize(sample.width);
-    const auto is_usual = [&](const SampleRow& row) { return row.width() == sample.width; };
+    const auto is_usual = [&](const SampleRow& row) {
+      return row.width() == sample.width && !row.is_comment;
+    };
     // The later half is clear of titles.
     Index wanted = (std::count_if(rows_.begin(), rows_.end(), is_usual) + 1) / 2;
     for (auto row = rows_.rbegin(); wanted > 0; ++row) {
@@ -157,7 +177,7 @@ class HeadingFinder {
         shape[1] != static_cast<double>(sample_.width)) {
       return false;
     }
-    RecordReader reader(file_, sample_.separator);
+    RecordReader reader(file_, {sample_.separator, Comments::skip});
     Index rows = -1;
     while (reader.next()) ++rows;
     if (shape[0] != static_cast<double>(rows)) return false;
@@ -169,7 +189,8 @@ class HeadingFinder {
   }
 
   void refuse_second_header(Index header) const {
-    if (header + 1 == size() || !has_words(header + 1) || count(header + 1, Content::number) > 0) {
+    if (header + 1 == size() || rows_[header + 1].is_comment || !has_words(header + 1) ||
+        count(header + 1, Content::number) > 0) {
       return;
     }
     const auto& cells = rows_[header + 1].cells;
@@ -182,15 +203,48 @@ class HeadingFinder {
   }
 
   /// Whether the row's numbers rise, as doses or wavelengths do, and those of most rows below do
-  /// not.
+  /// not. Two or three often rise by chance, so then it takes only a quarter of the rows below.
   [[nodiscard]] bool rises_alone(Index row) const {
-    const auto rises = [](const SampleRow& sample) {
-      const std::vector<double> numbers = numbers_in(sample);
-      return numbers.size() >= 4 && std::adjacent_find(numbers.begin(), numbers.end(),
-                                                       std::greater_equal()) == numbers.end();
-    };
-    const auto below = rows_.begin() + row + 1;
-    return rises(rows_[row]) && 2 * std::count_if(below, rows_.end(), rises) < rows_.end() - below;
+    const Index below = size() - row - 1;
+    const Index fallen = below - std::count_if(rows_.begin() + row + 1, rows_.end(), rises);
+    const bool has_many = rows_[row].count(Content::number) >= 4;
+    return rises(rows_[row]) && (has_many ? 2 * fallen > below : 4 * fallen > below);
+  }
+
+  /// Whether the row's numbers rise and are whole, and most rows below have a fraction.
+  [[nodiscard]] bool is_whole_alone(Index row) const {
+    const Index below = size() - row - 1;
+    return rises(rows_[row]) && !has_fraction(rows_[row]) &&
+           4 * std::count_if(rows_.begin() + row + 1, rows_.end(), has_fraction) > 3 * below;
+  }
+
+  /// Whether the row is written like those below: a word of it recurs there or has a digit, as an
+  /// ID does, or its fractions have as many digits as the next row's.
+  [[nodiscard]] bool resembles_data(Index row) const {
+    const std::vector<SampleCell>& cells = rows_[row].cells;
+    bool has_same_decimals = row + 1 < size() && has_fraction(rows_[row]);
+    for (Index col = 0; col < std::ssize(cells); ++col) {
+      const std::string& text = cells[col].text;
+      const auto repeats = [&](const SampleRow& other) {
+        return col < other.width() && other.cells[col].text == text;
+      };
+      if (cells[col].content == Content::number && has_same_decimals) {
+        const SampleRow& next = rows_[row + 1];
+        has_same_decimals = col < next.width() && decimals(text) == decimals(next.cells[col].text);
+      } else if (cells[col].content == Content::text &&
+                 (std::any_of(text.begin(), text.end(), is_digit) ||
+                  std::any_of(rows_.begin() + row + 1, rows_.end(), repeats))) {
+        return true;
+      }
+    }
+    return has_same_decimals;
+  }
+
+  /// Whether a row of words and numbers may be a header such as "dose,10,20".
+  [[nodiscard]] bool may_name_columns(Index row) const {
+    if (rows_[row].count(Content::text) == 0) return false;
+    if (has_years(row) || (rises_alone(row) && rows_[row].count(Content::number) >= 4)) return true;
+    return (rises_alone(row) || is_whole_alone(row)) && !resembles_data(row);
   }
 
   /// Without a header, the first row or the title above it may yet be one.
@@ -200,7 +254,7 @@ class HeadingFinder {
     const bool is_lone_progression = first + 1 < size() && is_progression(numbers) &&
                                      !is_progression(numbers_in(rows_[first + 1]));
     if ((is_lone_progression && (counts_from_zero || numbers.size() >= 5)) ||
-        ((has_years(first) || rises_alone(first)) && rows_[first].count(Content::text) > 0)) {
+        may_name_columns(first)) {
       fail(at(first), " may be a row, or column names that are numbers. Pass --header-rows 0 if ",
            "it is a row, or --header-rows 1");
     }

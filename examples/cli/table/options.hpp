@@ -6,6 +6,7 @@
 
 #include "covey/core/index.hpp"
 #include "table/numbers.hpp"
+#include "table/records.hpp"
 
 namespace covey::cli {
 
@@ -26,6 +27,7 @@ struct TableOptions {
   Lookalikes lookalikes = Lookalikes::refuse;
   /// The most threads to read with; 0 for OpenMP's default.
   int threads = 0;
+  Comments comments = Comments::refuse_doubtful;
 };
 
 }  // namespace covey::cli

@@ -16,7 +16,7 @@ namespace covey::cli {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
-constexpr Index read_bytes = Index{1} << 17U;
+constexpr Index read_bytes = Index{1} << 16U;
 
 [[noreturn]] void fail_with_errno(const std::string& action) {
   throw std::system_error(errno, std::generic_category(), "cannot " + action);
@@ -70,15 +70,18 @@ TextFile::TextFile(const std::string& path)
     : name_(path == "-" ? "standard input" : printable(path)) {
   if (path == "-") {
     copy_from(stdin);
-    return;
-  }
-  std::unique_ptr<std::FILE, Close> opened(std::fopen(path.c_str(), "rb"));
-  if (!opened) fail_with_errno("open " + name_);
-  if (std::filesystem::is_regular_file(path)) {
-    file_ = std::move(opened);
   } else {
-    copy_from(opened.get());
+    std::unique_ptr<std::FILE, Close> opened(std::fopen(path.c_str(), "rb"));
+    if (!opened) fail_with_errno("open " + name_);
+    if (std::filesystem::is_regular_file(path)) {
+      file_ = std::move(opened);
+    } else {
+      copy_from(opened.get());
+    }
   }
+  struct stat status = {};
+  if (fstat(fileno(file_.get()), &status) != 0) fail_with_errno("read " + name_);
+  size_ = status.st_size;
 }
 
 void TextFile::copy_from(std::FILE* stream) {
@@ -99,13 +102,9 @@ void TextFile::copy_from(std::FILE* stream) {
 
 std::string TextFile::at(Index line) const { return join(name_, ", line ", line); }
 
-Index TextFile::size() const {
-  struct stat status = {};
-  if (fstat(fileno(file_.get()), &status) != 0) fail_with_errno("read " + name_);
-  return status.st_size;
-}
-
 Index TextFile::read(Index offset, char* destination, Index bytes) const {
+  bytes = std::min(bytes, size_ - offset);
+  if (bytes <= 0) return 0;
   const Index count = pread(fileno(file_.get()), destination, bytes, offset);
   if (count < 0) fail_with_errno("read " + name_);
   return count;
@@ -115,87 +114,131 @@ void refuse_encoding(const TextFile& file, Index line) {
   fail(file.at(line), " is not UTF-8 text; save the table as CSV in UTF-8");
 }
 
-RecordReader::RecordReader(const TextFile& file, char separator, Position start)
-    : file_(file), separator_(separator), position_(start) {
+RecordReader::RecordReader(const TextFile& file, Dialect dialect, Position start)
+    : file_(file), dialect_(dialect), position_(start) {
   refill();
   constexpr std::string_view byte_order_mark = "\uFEFF";
-  if (start.offset == 0 && buffer_.starts_with(byte_order_mark)) {
-    used_ = byte_order_mark.size();
+  if (start.offset == 0 && rest_.starts_with(byte_order_mark)) {
+    rest_.remove_prefix(byte_order_mark.size());
     position_.offset = byte_order_mark.size();
   }
 }
 
 std::optional<Record> RecordReader::next() {
-  for (Index empty_rows = 0; std::optional<Record> record = take(true); ++empty_rows) {
+  for (Record record; take(true, record);) {
+    if (is_blank(record.text)) {
+      ++(is_empty_row(record.text) ? record.empty_rows_before : record.other_lines_before);
+      continue;
+    }
+    const bool is_skipped =
+        dialect_.comments != Comments::keep && !dialect_.shows_comments && is_comment(record.text);
     // Tables that are copied from a web page come with Markdown's code fence.
-    if (is_blank(record->text) || record->text.starts_with("```")) continue;
-    record->empty_rows_before = empty_rows;
-    return record;
+    if (!is_skipped && !record.text.starts_with("```")) return record;
+    if (is_skipped && dialect_.comments == Comments::refuse_doubtful) check_comment(record);
+    ++record.other_lines_before;
   }
   return std::nullopt;
 }
 
-Record RecordReader::next_counted() {
+bool RecordReader::is_empty_row(std::string_view text) const {
+  if (text.find(dialect_.separator == whitespace ? '"' : dialect_.separator) == nowhere &&
+      text != R"("")") {
+    return false;
+  }
+  return std::count(text.begin(), text.end(), dialect_.separator) + 1 >= dialect_.least_cells;
+}
+
+void RecordReader::check_comment(const Record& comment) const {
+  Index count = 0;
+  Index used = 0;
+  for (Cells cells(comment.text, dialect_.separator); !cells.empty();) {
+    ++count;
+    if (!is_blank(cells.next())) used = count;
+  }
+  const Index width = dialect_.least_cells;
+  if (count < width || used > width || (used == 1 && width > 1)) return;
+  fail(file_.at(comment.position.line), " may be a comment or a row: ", cited(comment.text),
+       ". Pass --comments skip, or --comments keep");
+}
+
+Record RecordReader::next_counted(Index rows_left) {
   const std::optional<Record> record = next();
-  if (!record) fail(file_.name(), " changed while it was being read");
+  if (!record || record->empty_rows_before >= rows_left) {
+    fail(file_.name(), " changed while it was being read");
+  }
   return *record;
 }
 
 void RecordReader::skip_lines(Index count) {
-  while (count > 0 && take(false)) --count;
+  for (Record line; count > 0 && take(false, line);) --count;
 }
 
-std::optional<Record> RecordReader::take(bool heeds_quotes) {
+bool RecordReader::take(bool heeds_quotes, Record& record) {
   std::optional<Extent> extent = measure(heeds_quotes);
   for (; !extent; extent = measure(heeds_quotes)) {
-    if (buffer_.size() - used_ > most_line_bytes + 1) refuse_long_line(file_.at(position_.line));
+    if (rest_.size() > most_line_bytes + 1) refuse_long_line(file_.at(position_.line));
     refill();
   }
   if (extent->size > most_line_bytes) refuse_long_line(file_.at(position_.line));
-  const std::string_view rest = std::string_view(buffer_).substr(used_);
-  if (rest.empty()) return std::nullopt;
+  if (rest_.empty()) return false;
 
-  const Record record = {rest.substr(0, extent->size), position_};
-  const std::size_t line_end = rest.substr(extent->size).starts_with("\r\n") ? 2 : 1;
-  const std::size_t size = std::min(rest.size(), extent->size + line_end);
-  used_ += size;
+  record.text = rest_.substr(0, extent->size);
+  record.position = position_;
+  const std::size_t line_end = rest_.substr(extent->size).starts_with("\r\n") ? 2 : 1;
+  const std::size_t size = std::min(rest_.size(), extent->size + line_end);
+  rest_.remove_prefix(size);
   position_.offset += static_cast<Index>(size);
   position_.line += extent->inner_lines + 1;
-  return record;
+  return true;
+}
+
+std::size_t RecordReader::Lookahead::find(std::string_view rest, std::size_t from) {
+  if (found == nullptr || found < rest.data() + from) {
+    found = rest.data() + std::min(rest.find(wanted, from), rest.size());
+  }
+  return found - rest.data();
 }
 
 /// The extent of the next record, or nothing if it may go on past the buffer.
-std::optional<RecordReader::Extent> RecordReader::measure(bool heeds_quotes) const {
-  const std::string_view rest = std::string_view(buffer_).substr(used_);
+std::optional<RecordReader::Extent> RecordReader::measure(bool heeds_quotes) {
+  const char separator = dialect_.separator;
+  if (dialect_.comments != Comments::keep && rest_.starts_with("# ")) heeds_quotes = false;
   Extent extent;
   for (std::size_t& place = extent.size;; ++place) {
-    place += std::strcspn(rest.data() + place, "\r\n\"");
-    if (place + 1 >= rest.size() && !is_at_end_) return std::nullopt;  // A CR may await its LF.
-    if (place == rest.size() || rest[place] == '\r' || rest[place] == '\n') return extent;
-    if (!heeds_quotes || rest[place] != '"' || !starts_cell(rest.substr(0, place), separator_)) {
-      continue;
+    const std::size_t line_end =
+        std::min(line_feed_.find(rest_, place), carriage_return_.find(rest_, place));
+    place = heeds_quotes ? std::min(line_end, quote_.find(rest_, place)) : line_end;
+    if (place + 1 >= rest_.size() && !is_at_end_) return std::nullopt;  // A CR may await its LF.
+    if (place == line_end) return extent;
+    if (!starts_cell(rest_.substr(0, place), separator)) continue;
+
+    const std::size_t closing = closing_quote(rest_, place);
+    if (closing >= rest_.size() - 1 && !is_at_end_) return std::nullopt;
+    if (closing > line_end) {
+      // A stray quote would otherwise swallow the rows up to the next one.
+      const char enders[] = {separator, ' ', '\t', '\r', '\n', '\0'};
+      if (closing == nowhere || std::strchr(enders, *(rest_.data() + closing + 1)) == nullptr) {
+        fail(file_.at(position_.line + extent.inner_lines),
+             " opens a quote that it does not close");
+      }
+      extent.inner_lines += count_line_ends(rest_.substr(place, closing - place));
     }
-    const std::size_t closing = closing_quote(rest, place);
-    if (closing >= rest.size() - 1 && !is_at_end_) return std::nullopt;
-    // A stray quote would otherwise swallow the rows up to the next one.
-    const Index lines = count_line_ends(rest.substr(place, closing - place));
-    const char enders[] = {separator_, ' ', '\t', '\r', '\n', '\0'};
-    if (closing == nowhere || (lines > 0 && std::strcspn(rest.data() + closing + 1, enders) > 0)) {
-      fail(file_.at(position_.line + extent.inner_lines), " opens a quote that it does not close");
-    }
-    extent.inner_lines += lines;
     place = closing;
   }
 }
 
 void RecordReader::refill() {
-  buffer_.erase(0, used_);
-  used_ = 0;
-  const Index kept = std::ssize(buffer_);
-  const Index wanted = std::max(kept, read_bytes);  // Doubling keeps a long line's cost linear.
-  buffer_.resize(kept + wanted);
-  const Index count = file_.read(position_.offset + kept, buffer_.data() + kept, wanted);
-  buffer_.resize(kept + count);
+  const Index kept = std::ssize(rest_);
+  // Doubling keeps a long line's cost linear.
+  const Index wanted =
+      std::clamp(file_.size() - position_.offset - kept, Index{0}, std::max(kept, read_bytes));
+  if (kept > 0) std::memmove(buffer_.data() + Record::margin, rest_.data(), kept);
+  buffer_.resize(std::max(std::ssize(buffer_), kept + wanted + 2 * Record::margin));
+  char* text = buffer_.data() + Record::margin;
+  const Index count = file_.read(position_.offset + kept, text + kept, wanted);
+  text[kept + count] = '\0';
+  rest_ = {text, text + kept + count};
+  line_feed_.found = carriage_return_.found = quote_.found = nullptr;
   is_at_end_ = count == 0;
 }
 
@@ -214,8 +257,7 @@ std::string_view Cells::next() {
   }
 
   const std::string_view cell = trim_back(rest_.substr(0, end), separator_);
-  is_done_ = end == rest_.size();
-  rest_.remove_prefix(is_done_ ? end : end + 1);
+  skip_to(rest_.data() + end);
   return closing != nowhere && closing + 1 == cell.size() ? unquote(cell.substr(1, closing - 1))
                                                           : cell;
 }

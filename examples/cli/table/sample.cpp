@@ -12,17 +12,49 @@ constexpr Index most_sample_rows = 1000;
 constexpr Index least_sample_rows = 8;
 constexpr Index most_sample_bytes = Index{1} << 19U;
 
-SampleRow split_row(const Record& record, char separator, const MissingMarkers& markers) {
-  const bool has_tab = record.text.find('\t') != std::string_view::npos;
-  SampleRow row = {record.position, record.text.starts_with("# "), has_tab, {}};
-  Cells cells(record.text.substr(row.is_comment ? 2 : 0), separator);
+SampleRow split_row(const Record& record, Dialect dialect, const MissingMarkers& markers) {
+  SampleRow row;
+  row.position = record.position;
+  row.is_comment = dialect.comments != Comments::keep && is_comment(record.text);
+  row.has_tab = record.text.find('\t') != std::string_view::npos;
+  Cells cells(record.text.substr(row.is_comment ? 1 : 0), dialect.separator);
   while (!cells.empty() && row.width() <= most_columns) {
     const std::string_view cell = cells.next();
-    Content content = markers.match(cell) ? Content::missing : Content::text;
-    if (parse_any_number(cell)) content = Content::number;
+    const Content content = parse_any_number(cell) ? Content::number
+                            : markers.match(cell)  ? Content::missing
+                                                   : Content::text;
     row.cells.push_back({std::string(cell), content});
   }
   return row;
+}
+
+/// Calls `visit(record, end)` for each of the sample's records.
+template <class Visitor>
+void for_each_sampled(const TextFile& file, char separator, const TableOptions& options,
+                      const Visitor& visit) {
+  RecordReader reader(file, Dialect{separator, options.comments}.showing_comments());
+  reader.skip_lines(options.skip.value_or(0));
+  const Index end = reader.position().offset + most_sample_bytes;
+  for (Index rows = 0;
+       rows < (reader.position().offset < end ? most_sample_rows : least_sample_rows); ++rows) {
+    const std::optional<Record> record = reader.next();
+    if (!record) break;
+    visit(*record, reader.position());
+  }
+}
+
+/// Saves splitting and parsing the sample for a separator that it lacks.
+bool may_separate(const TextFile& file, char separator, const TableOptions& options) {
+  bool occurs = false;
+  try {
+    for_each_sampled(file, separator, options, [&](const Record& record, Position /*end*/) {
+      occurs = occurs || record.text.find(separator) != std::string_view::npos ||
+               (separator == whitespace && record.text.find('\t') != std::string_view::npos);
+    });
+  } catch (const std::invalid_argument&) {
+    return true;
+  }
+  return occurs;
 }
 
 /// Rows with numbers decide, since titles can outnumber the rows of a small table.
@@ -39,16 +71,11 @@ Index usual_width(const std::vector<SampleRow>& rows) {
 Sample sample_with(const TextFile& file, char separator, const TableOptions& options) {
   const MissingMarkers markers(options.missing);
   Sample sample = {separator, 0, {}, nullptr};
-  RecordReader reader(file, separator);
-  reader.skip_lines(options.skip.value_or(0));
-  const Index end = reader.position().offset + most_sample_bytes;
   try {
-    while (std::ssize(sample.rows) <
-           (reader.position().offset < end ? most_sample_rows : least_sample_rows)) {
-      const std::optional<Record> record = reader.next();
-      if (!record) break;
-      sample.rows.push_back(split_row(*record, separator, markers));
-    }
+    for_each_sampled(file, separator, options, [&](const Record& record, Position end) {
+      sample.rows.push_back(split_row(record, {separator, options.comments}, markers));
+      sample.rows.back().end = end;
+    });
   } catch (const std::invalid_argument&) {
     sample.fault = std::current_exception();  // The separator may be to blame.
   }
@@ -84,9 +111,9 @@ Index count_usual(const Sample& sample) {
 }
 
 Sample sample_with_best_separator(const TextFile& file, const TableOptions& options) {
-  // A semicolon leaves one column whole, decimal commas and all.
-  Sample best = sample_with(file, ';', options);
-  for (const char separator : {'\t', '|', ',', whitespace}) {
+  Sample best;
+  for (const char separator : {';', '\t', '|', ',', whitespace}) {
+    if (!may_separate(file, separator, options)) continue;
     Sample sample = sample_with(file, separator, options);
     if (sample.width < 2) continue;
     // "3,4 kg" has a number before its space, but the header "x,y" has no space.
@@ -96,7 +123,8 @@ Sample sample_with_best_separator(const TextFile& file, const TableOptions& opti
       best = std::move(sample);
     }
   }
-  return best;
+  // A semicolon leaves one column whole, decimal commas and all.
+  return best.width < 2 ? sample_with(file, ';', options) : std::move(best);
 }
 
 }  // namespace

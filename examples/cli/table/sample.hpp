@@ -20,7 +20,8 @@ struct SampleCell {
 
 struct SampleRow {
   Position position;
-  bool is_comment = false;  ///< It began with "# ", as the headers of NumPy and gnuplot do.
+  Position end;
+  bool is_comment = false;  ///< Its cells, which may be a header, are those after the mark.
   bool has_tab = false;
   std::vector<SampleCell> cells;
 

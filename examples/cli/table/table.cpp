@@ -1,6 +1,7 @@
 #include "table/table.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "table/columns.hpp"
 #include "table/heading.hpp"
@@ -39,11 +40,16 @@ struct Witnesses {
   std::string either;
 
   void hear(const std::string& cell, Index line, char separator) {
+    const bool has_comma = cell.find(',') != std::string::npos;
+    if (!has_comma && cell.find('.') == std::string::npos) return;
+    // A second witness for a mark has nothing to add.
+    if (!point.empty() && parse_number(cell, Notation::point)) return;
+    if (!comma.empty() && parse_number(cell, Notation::comma)) return;
     const std::optional<double> with_point = parse_number(cell, Notation::point);
     const std::optional<double> with_comma = parse_number(cell, Notation::comma);
     if (with_point == with_comma) return;
     // Only where semicolons separate is 1.234 at all likely to be a whole number.
-    const bool is_doubtful = separator == ';' || cell.find(',') != std::string::npos;
+    const bool is_doubtful = separator == ';' || has_comma;
     if (with_point && with_comma && !is_doubtful) return;
     std::string& witness = !with_comma ? point : !with_point ? comma : either;
     if (witness.empty()) witness = join(cited(cell), " on line ", line);
@@ -61,6 +67,7 @@ Table::Table(const std::string& path, TableOptions options)
   titles_ = heading.titles;
   has_header_ = heading.header.has_value();
   layout_.separator = sample.separator;
+  layout_.comments = options_.comments;
   layout_.least_cells = heading.used_width;
   if (heading.header) {
     const SampleRow& header = sample.rows[*heading.header];
@@ -72,36 +79,48 @@ Table::Table(const std::string& path, TableOptions options)
   } else {
     layout_.names = numbered_names(sample.width);
   }
-  sample.rows.erase(sample.rows.begin(), sample.rows.begin() + heading.first_data);
+  // Empty rows count from the header on, or without one from the first row that has a value.
+  const Position start = has_header_ ? sample.rows[heading.first_data - 1].end
+                                     : sample.rows[heading.first_data].position;
+  if (options_.skip_last.value_or(0) > 0) drop_last_rows(start, *options_.skip_last);
   first_rows_ = std::move(sample.rows);
-  find_blocks();
-  first_rows_.resize(std::min(std::ssize(first_rows_), layout_.rows()));
+  std::erase_if(first_rows_, [&](const SampleRow& row) {
+    return row.position.offset < start.offset || row.position.offset >= file_.size() ||
+           row.is_comment;
+  });
+  if (first_rows_.empty()) fail(name(), " has no rows of data");
+
+  if (options_.comments == Comments::refuse_doubtful && text_example(0).empty()) {
+    layout_.comments = Comments::skip;  // No number starts as a comment does.
+  }
+  static_cast<Blocks&>(layout_) = cut_into_blocks(file_, layout_, start, options_.threads);
+  if (!options_.skip_last) refuse_totals();
 }
 
-void Table::find_blocks() {
-  Blocks found =
-      cut_into_blocks(file_, layout_.separator, first_rows_.front().position, options_.threads);
-  std::vector<Block>& blocks = layout_.blocks = std::move(found.blocks);
-  const Position last = layout_.last_row = found.last_row;
-  const Index rows = layout_.rows();
-  empty_rows_ = found.empty_rows;
+/// Counts as the user would: a comment is one of them, and a row without values is not.
+void Table::drop_last_rows(Position first, Index count) {
+  RecordReader reader(file_, layout_.showing_comments(), first);
+  std::deque<Index> ends;
+  while (reader.next()) {
+    if (std::ssize(ends) > count) ends.pop_front();
+    ends.push_back(reader.position().offset);
+  }
+  if (std::ssize(ends) <= count) {
+    fail("--skip-last is ", count, ", but ", name(), " has ", counted(std::ssize(ends), "row"));
+  }
+  file_.end_at(ends.front());
+}
 
-  if (!options_.skip_last) {
-    RecordReader footer(file_, layout_.separator, last);
-    const std::string label = first_filled(footer.next_counted().text, layout_.separator);
-    const std::string key = likeness_key(label.substr(0, label.find(':')));
-    if (key == "total" || key == "totals" || key == "grandtotal" || key == "sum") {
-      fail(file_.at(last.line), " starts with ", cited(label), ". Pass --skip-last 1 to leave it ",
-           "out, or --skip-last 0 if it is a row like the others");
-    }
-    return;
-  }
-  const Index kept = rows - *options_.skip_last;
-  if (kept <= 0) {
-    fail("--skip-last is ", *options_.skip_last, ", but ", name(), " has ", counted(rows, "row"));
-  }
-  while (blocks.back().first_row >= kept) blocks.pop_back();
-  blocks.back().rows = kept - blocks.back().first_row;
+void Table::refuse_totals() const {
+  RecordReader footer(file_, layout_, layout_.last_row);
+  const std::string label = first_filled(footer.next_counted(1).text, layout_.separator);
+  const std::string key = likeness_key(label.substr(0, label.find(':')));
+  if (key != "total" && key != "totals" && key != "grandtotal" && key != "sum") return;
+  Index rows = 1;
+  for (RecordReader below(file_, layout_.showing_comments(), footer.position()); below.next();)
+    ++rows;
+  fail(file_.at(layout_.last_row.line), " starts with ", cited(label), ". Pass --skip-last ", rows,
+       " to leave it out, or --skip-last 0 if it is a row like the others");
 }
 
 std::vector<std::string> Table::describe() const {
@@ -111,8 +130,9 @@ std::vector<std::string> Table::describe() const {
   if (layout_.notation == Notation::comma) facts.emplace_back("decimal commas");
   if (!has_header_) facts.emplace_back("no header");
   if (titles_ > 0) facts.push_back(counted(titles_, "title row") + " skipped");
-  if (empty_rows_ > 0)
-    facts.push_back(counted(empty_rows_, "empty row") + " among the data skipped");
+  if (layout_.other_lines > 0) {
+    facts.push_back(counted(layout_.other_lines, "blank or comment line") + " skipped");
+  }
   return facts;
 }
 
@@ -121,7 +141,7 @@ std::string Table::text_example(Index column) const {
   for (const SampleRow& row : first_rows_) {
     if (column >= row.width()) continue;
     const SampleCell& cell = row.cells[column];
-    if (cell.content == Content::number) ++tally.numbers;
+    if (cell.content != Content::missing) ++tally.cells;
     if (cell.content == Content::text) tally.add_text(cell.text, row.position.line);
   }
   return tally.is_text() ? tally.first_text : "";
@@ -154,9 +174,11 @@ Sheet Table::read(std::span<const Wanted> wanted, Activity& activity) {
 }
 
 void Table::for_each_row(const std::function<void(Index, Cells)>& visit) const {
-  RecordReader reader(file_, layout_.separator, layout_.blocks.front().start);
-  for (Index row = 0; row < layout_.rows(); ++row) {
-    visit(row, Cells(reader.next_counted().text, layout_.separator));
+  RecordReader reader(file_, layout_, layout_.blocks.front().start);
+  for (Index row = 0; row < layout_.rows();) {
+    const Record record = reader.next_counted(layout_.rows() - row);
+    for (Index i = 0; i < record.empty_rows_before; ++i) visit(row++, Cells("", layout_.separator));
+    visit(row++, Cells(record.text, layout_.separator));
   }
 }
 

@@ -13,16 +13,9 @@
 namespace covey::cli {
 
 /// How a table is cut into rows and cells.
-struct Layout {
-  char separator = ',';
+struct Layout : Dialect, Blocks {
   Notation notation = Notation::plain;
   std::vector<std::string> names;
-  /// A row may lack only the blank cells after these.
-  Index least_cells = 0;
-  std::vector<Block> blocks;
-  Position last_row;
-
-  [[nodiscard]] Index rows() const { return blocks.back().first_row + blocks.back().rows; }
 };
 
 /// Delimited text. It is read twice, to count the rows and then in parallel into a matrix of the
@@ -49,7 +42,8 @@ class Table final : public Input {
   void for_each_row(const std::function<void(Index row, Cells cells)>& visit) const;
 
  private:
-  void find_blocks();
+  void drop_last_rows(Position first, Index count);
+  void refuse_totals() const;
   [[nodiscard]] Notation find_notation(std::span<const Wanted> wanted) const;
 
   TextFile file_;
@@ -58,7 +52,6 @@ class Table final : public Input {
   bool has_header_ = false;
   std::vector<std::string> header_;
   Index titles_ = 0;
-  Index empty_rows_ = 0;
   std::vector<SampleRow> first_rows_;
 };
 
