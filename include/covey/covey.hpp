@@ -4,6 +4,7 @@
 
 #include "covey/backend/cpu.hpp"
 #include "covey/backend/eigen.hpp"
+#include "covey/choose_k.hpp"
 #include "covey/density.hpp"
 #include "covey/kmeans.hpp"
 #include "covey/metrics.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <span>
 #include <utility>
 
@@ -10,7 +11,9 @@
 #include "covey/kmeans/clustering.hpp"
 #include "covey/kmeans/codebook.hpp"
 #include "covey/kmeans/driver.hpp"
+#include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/options.hpp"
+#include "covey/kmeans/refine/refine.hpp"
 #include "covey/kmeans/seeding/seed.hpp"
 
 namespace covey {
@@ -28,14 +31,15 @@ class KMeans {
     detail::check(options_);
     detail::require(Traits::supports(options_.algorithm), "algorithm is ", name(options_.algorithm),
                     ", which the ", Traits::name, " back end does not have");
+    detail::require(has_medians || options_.metric != Metric::manhattan(),
+                    "metric is manhattan, which the ", Traits::name, " back end does not have");
   }
 
   /// Seeds the centroids and iterates. `weights` is empty, or has one for each row; a weight of 2
   /// acts as the row twice, and a row of weight 0 is only labelled.
   [[nodiscard]] Clustering<T> fit(const Source<T>& points, std::span<const T> weights = {}) const {
     const detail::DefaultArithmetic arithmetic;
-    return train_and_label(checked(points, weights), 0,
-                           [&](const Dataset<T>& data) { return best_run(data); });
+    return train_and_label(checked(points, weights), {});
   }
 
   /// Iterates from `start`, which has one row for each cluster.
@@ -44,17 +48,18 @@ class KMeans {
     const detail::DefaultArithmetic arithmetic;
     const Dataset<T> data = checked(points, weights);
     detail::check_start_shape(start, options_.clusters, data.cols());
-    const detail::GivenCentroids<T> given("start", start, options_.metric, data.kernels());
+    Start given("start", start, options_.metric, data.kernels());
     data.require_summable("start", given.values, given.reach);
-    return train_and_label(data, given.reach, [&](const Dataset<T>& rows) {
-      return run_from(given.values, given.reach, rows, options_);
-    });
+    return train_and_label(data, std::move(given));
   }
 
   [[nodiscard]] const KMeansOptions& options() const { return options_; }
 
  private:
   using Traits = BackendTraits<Backend>;
+  using Start = detail::GivenCentroids<T>;
+
+  static constexpr bool has_medians = std::same_as<Backend, Cpu>;
 
   static Index passes(const KMeansOptions& options) {
     return (Index{1} + options.max_iterations) * options.restarts;
@@ -65,22 +70,23 @@ class KMeans {
                                   options_.metric);
   }
 
-  /// Calls `train` on all rows, or on a sample and then labels all. `reach` is as for `Problem`.
-  Clustering<T> train_and_label(const Dataset<T>& data, double reach,
-                                detail::FunctionRef<Clustering<T>(const Dataset<T>&)> train) const {
-    if (options_.sample_size == 0 || options_.sample_size >= data.rows()) return train(data);
+  /// Trains on all rows, or on a sample and then labels all.
+  [[nodiscard]] Clustering<T> train_and_label(const Dataset<T>& data, Start start) const {
+    if (options_.sample_size == 0 || options_.sample_size >= data.rows())
+      return train(data, start, options_);
     const detail::Random random(options_.seed, options_.restarts);  // a stream that no run has
     Matrix<T> sample;
     data.gather(detail::WeightLine(data).sample(options_.sample_size, random), sample);
     Clustering<T> trained = train(detail::dataset_for<T>(backend_, sample, {}, options_.clusters,
-                                                         options_.threads, options_.metric));
+                                                         options_.threads, options_.metric),
+                                  start, options_);
 
     const KMeansOptions labelling = {.clusters = options_.clusters,
                                      .max_iterations = 0,
                                      .algorithm = detail::for_one_pass(data.cols()),
-                                     .threads = options_.threads,
                                      .metric = options_.metric};
-    Clustering<T> fit = run_from(std::move(trained.centroids), reach, data, labelling);
+    start.values = std::move(trained.centroids);
+    Clustering<T> fit = train(data, start, labelling);
     fit.iterations = trained.iterations;
     fit.stop = trained.stop;
     fit.distance_count += trained.distance_count;
@@ -88,32 +94,35 @@ class KMeans {
     return fit;
   }
 
-  [[nodiscard]] Clustering<T> best_run(const Dataset<T>& data) const {
-    Problem<T> problem(data, options_.clusters, options_.algorithm, 0, passes(options_));
+  /// Chooses the step, and makes the runs with it.
+  [[nodiscard]] Clustering<T> train(const Dataset<T>& data, const Start& start,
+                                    const KMeansOptions& options) const {
+    Problem<T> problem(data, options.clusters, options.algorithm, start.reach, passes(options));
+    if constexpr (has_medians) {
+      if (options.metric == Metric::manhattan()) {
+        detail::ManhattanStep<T> step(problem);
+        return best_run(problem, detail::assignment_of<T>(step), start, options);
+      }
+    }
     auto step = backend_.bind(problem);
-    const int runs = options_.seeding == Seeding::first_rows ? 1 : options_.restarts;
+    Clustering<T> fit = best_run(problem, detail::assignment_of<T>(step), start, options);
+    if (options.refine)
+      detail::refine(backend_, problem, step, options,
+                     detail::run_count(options, start.is_given()) - 1, fit);
+    return fit;
+  }
 
+  static Clustering<T> best_run(Problem<T>& problem, detail::StepRef<T> step, const Start& start,
+                                const KMeansOptions& options) {
     Clustering<T> best;
-    detail::keep_best_run<T>(0, runs, best, [&](int restart) {
-      const detail::Random random(options_.seed, restart);
-      return run(data, step, seed(problem, options_.seeding, random), options_, restart);
-    });
+    detail::keep_best_run<T>(
+        0, detail::run_count(options, start.is_given()), best, [&](int restart) {
+          const detail::Random random(options.seed, restart);
+          Matrix<T> first =
+              start.is_given() ? start.values : seed(problem, options.seeding, random);
+          return detail::run_kmeans(problem.data(), step, std::move(first), options, restart);
+        });
     return best;
-  }
-
-  [[nodiscard]] Clustering<T> run_from(Matrix<T> start, double reach, const Dataset<T>& data,
-                                       const KMeansOptions& options) const {
-    Problem<T> problem(data, options.clusters, options.algorithm, reach, passes(options));
-    auto step = backend_.bind(problem);
-    return run(data, step, std::move(start), options, 0);
-  }
-
-  static Clustering<T> run(const Dataset<T>& data, Step<T> auto& step, Matrix<T> start,
-                           const KMeansOptions& options, int restart) {
-    const auto assign = [&](const Matrix<T>& centroids, Partition<T>& partition) {
-      return step.assign(centroids, partition);
-    };
-    return detail::run_kmeans<T>(data, assign, std::move(start), options, restart);
   }
 
   KMeansOptions options_;

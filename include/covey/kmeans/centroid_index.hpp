@@ -11,6 +11,7 @@
 
 #include "covey/backend/cpu.hpp"
 #include "covey/backend/tiles/dense_step.hpp"
+#include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/neighbor_list.hpp"
 #include "covey/tree/kd_tree.hpp"
 
@@ -22,7 +23,8 @@ class CentroidIndex {
  public:
   using Visitor = FunctionRef<void(Index, std::span<const Neighbor>)>;
 
-  /// Queries may have coordinates as large as `reach`, and some way past the centroids'.
+  /// Queries may have coordinates as large as `reach`, and some way past the centroids'. They bring
+  /// their own `Dataset::distance`.
   CentroidIndex(Matrix<T> centroids, const simd::Kernels& kernels, int threads, double reach = 0)
       : centroids_(std::move(centroids)),
         data_("centroids", centroids_, {}, kernels, assignment_threads(threads, centroids_, 0)),
@@ -37,15 +39,20 @@ class CentroidIndex {
 
   [[nodiscard]] Labels nearest(const Dataset<T>& queries) const {
     Partition<T> partition(queries.rows());
-    if ((queries.cols() <= 8 || uses_tree()) &&
+    const bool is_manhattan = queries.metric() == Metric::manhattan();
+    if ((is_manhattan || queries.cols() <= 8 || uses_tree()) &&
         queries.rows() >= std::max<Index>(64, data_.rows() / 16)) {
       // Enough queries to repay a pass over all centroids go through a fit's own steps.
       Problem<T> problem(queries, data_.rows(), Algorithm::automatic, data_.magnitudes().largest,
                          1);
-      CpuStep<T>(problem).assign(centroids_, partition);
-    } else if (uses_tree()) {
+      if (is_manhattan) {
+        ManhattanStep<T>(problem).assign(centroids_, partition);
+      } else {
+        CpuStep<T>(problem).assign(centroids_, partition);
+      }
+    } else if (is_manhattan || uses_tree()) {
       Labels labels(queries.rows());
-      search_tree(queries, 1, [&](Index row, auto found) { labels[row] = found[0].label; });
+      visit_nearest(queries, 1, [&](Index row, auto found) { labels[row] = found[0].label; });
       return labels;
     } else {
       QuantizedBlocks<T> blocks(queries, frame_, false);
@@ -58,6 +65,8 @@ class CentroidIndex {
   void visit_nearest(const Dataset<T>& queries, Index count, Visitor visit) const {
     if (uses_tree()) {
       search_tree(queries, count, visit);
+    } else if (queries.metric() == Metric::manhattan()) {
+      search_manhattan(queries, count, visit);
     } else {
       search_tiles(queries, count, visit);
     }
@@ -78,15 +87,41 @@ class CentroidIndex {
     return *tiles_;
   }
 
+  const ManhattanScreen<T>& manhattan_screen() const {
+    std::call_once(manhattan_built_, [&] {
+      manhattan_.emplace(data_, frame_, data_.rows());
+      for (Label label = 0; label < data_.rows(); ++label)
+        manhattan_->place(label, data_.row(label));
+    });
+    return *manhattan_;
+  }
+
   const KdTree& tree() const {
     std::call_once(tree_built_, [&] { tree_.emplace(data_, frame_, 32); });
     return *tree_;
   }
 
-  /// Offers a centroid, and returns the length within which others may still enter the list.
-  float offer(NeighborList& list, const T* query, Label label) const {
-    list.offer({data_.distance(query, data_.row(label)), label});
-    return frame_.length_above(list.threshold());
+  /// Offers a centroid, and returns the length within which others may still enter the list. No
+  /// Euclidean length exceeds the L1 distance, so the tree serves that too.
+  float offer(NeighborList& list, const Dataset<T>& queries, const T* query, Label label) const {
+    list.offer({queries.distance(query, data_.row(label)), label});
+    const double most = list.threshold();
+    return frame_.length_above(queries.metric() == Metric::manhattan() ? most * most : most);
+  }
+
+  /// Offers the centroids that their lower bounds leave a chance. `screened` is a spare list.
+  void offer_open(NeighborList& list, NeighborList& screened, const Dataset<T>& queries,
+                  const T* query, float* lower) const {
+    // The centroids with the least bounds go first, and leave few others a chance.
+    for (Label label = 0; label < data_.rows(); ++label) screened.offer({lower[label], label});
+    float radius = 0;
+    for (const Neighbor first : screened.finish()) {
+      radius = offer(list, queries, query, first.label);
+      lower[first.label] = std::numeric_limits<float>::infinity();
+    }
+    for (Label label = 0; label < data_.rows(); ++label) {
+      if (lower[label] <= radius) radius = offer(list, queries, query, label);
+    }
   }
 
   void search_tree(const Dataset<T>& queries, Index count, Visitor visit) const {
@@ -98,7 +133,7 @@ class CentroidIndex {
         const HeldRows<T> query = queries.read(row);
         frame_.map_point(query.data, point.data());
         tree.visit_near(point.data(), std::numeric_limits<float>::infinity(),
-                        [&](Label label) { return offer(list, query.data, label); });
+                        [&](Label label) { return offer(list, queries, query.data, label); });
         visit(row, list.finish());
       }
     });
@@ -119,18 +154,26 @@ class CentroidIndex {
           kernels().tiles.lower_bounds(rows, i, std::min(batch, range.size() - i), all,
                                        bounds.data());
         }
-        // The centroids with the least bounds go first, and leave few others a chance.
-        float* lower = &bounds[i % batch * slots];
-        for (Label label = 0; label < data_.rows(); ++label) screened.offer({lower[label], label});
-        const HeldRows<T> query = queries.read(range.first + i);
-        float radius = 0;
-        for (const Neighbor first : screened.finish()) {
-          radius = offer(list, query.data, first.label);
-          lower[first.label] = std::numeric_limits<float>::infinity();
-        }
-        for (Label label = 0; label < data_.rows(); ++label) {
-          if (lower[label] <= radius) radius = offer(list, query.data, label);
-        }
+        offer_open(list, screened, queries, queries.read(range.first + i).data,
+                   &bounds[i % batch * slots]);
+        visit(range.first + i, list.finish());
+      }
+    });
+  }
+
+  void search_manhattan(const Dataset<T>& queries, Index count, Visitor visit) const {
+    const ManhattanScreen<T>& screen = manhattan_screen();
+    const Index slots = round_up(data_.rows(), simd::tile_size);
+    parallel_blocks(queries.rows(), simd::batch_rows, queries.threads(), [&](Range range, int) {
+      NeighborList list(count);
+      NeighborList screened(count);
+      Buffer<float> bounds(simd::batch_rows * slots);
+      simd::ManhattanBatch<T> batch(bounds.data());
+      const HeldRows<T> rows = queries.read(range);
+      for (Index i = 0; i < range.size(); ++i) batch.rows[i] = rows.data + i * rows.stride;
+      screen.measure({0, slots}, batch, range.size());
+      for (Index i = 0; i < range.size(); ++i) {
+        offer_open(list, screened, queries, batch.rows[i], &bounds[i * slots]);
         visit(range.first + i, list.finish());
       }
     });
@@ -141,6 +184,8 @@ class CentroidIndex {
   Frame<T> frame_;
   mutable std::once_flag tiles_built_;
   mutable std::once_flag tree_built_;
+  mutable std::once_flag manhattan_built_;
+  mutable std::optional<ManhattanScreen<T>> manhattan_;
   mutable std::optional<TileSet> tiles_;
   mutable std::optional<KdTree> tree_;
 };

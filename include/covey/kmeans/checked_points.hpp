@@ -6,6 +6,7 @@
 #include "covey/core/metric.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/data/directions.hpp"
+#include "covey/simd/manhattan_kernels.hpp"
 
 namespace covey::detail {
 
@@ -15,7 +16,10 @@ template <Scalar T>
                                          std::span<const T> weights, const simd::Kernels& kernels,
                                          int threads) {
   if (metric == Metric::cosine()) return directions_of(name, points, weights, kernels, threads);
-  return {name, points, weights, kernels, threads};
+  Dataset<T> data(name, points, weights, kernels, threads);
+  if (metric == Metric::manhattan())
+    data.measure_by(metric, simd::manhattan_kernels_for<T>(kernels).rows);
+  return data;
 }
 
 /// The points as a back end needs them, to label by so many clusters on at most so many threads.
@@ -59,6 +63,8 @@ struct GivenCentroids {
     data.source().read(0, data.rows(), values.data());
     reach = data.magnitudes().largest;
   }
+
+  [[nodiscard]] bool is_given() const { return values.size() > 0; }
 };
 
 /// Refuses a start that does not have a row for each cluster, and the points' columns.

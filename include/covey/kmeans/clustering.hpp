@@ -6,6 +6,7 @@
 #include "covey/backend/algorithm.hpp"
 #include "covey/core/points.hpp"
 #include "covey/kmeans/codebook.hpp"
+#include "covey/kmeans/label_on.hpp"
 
 namespace covey {
 
@@ -47,6 +48,13 @@ struct Clustering {
   /// The nearest centroid of each point. For many small queries, make a `Codebook` once.
   [[nodiscard]] Labels predict(const Source<T>& points, int threads = 0) const {
     return Codebook<T>(centroids, metric, threads).nearest(points);
+  }
+
+  /// The same, by a step of `backend`.
+  template <BackendFor<T> Backend>
+  [[nodiscard]] Labels predict(const Source<T>& points, const Backend& backend,
+                               int threads = 0) const {
+    return detail::label_on(backend, Points<T>(centroids), metric, points, threads);
   }
 };
 

@@ -42,7 +42,7 @@ class Convergence {
     if (tolerance_ == 0) return;
     switch (rule_) {
       case StopRule::gain:
-        change_ = gain(centroids, weights);
+        if (metric_ != Metric::manhattan()) change_ = gain(centroids, weights);
         break;
       case StopRule::centroid_change:
         change_ = centroid_change(centroids);
@@ -57,6 +57,11 @@ class Convergence {
   bool is_met(FunctionRef<double()> sse) {
     if (tolerance_ == 0) return false;
     if (rule_ != StopRule::gain) return change_ <= tolerance_;
+    if (metric_ == Metric::manhattan()) {
+      // What a median gains does not follow from its step, so the whole iteration is judged.
+      const double before = std::exchange(last_.sse, sse());
+      return before - last_.sse <= tolerance_ * last_.sse;
+    }
     // The SSE only falls, so an old value shows that most gains are too large, without a pass.
     if (change_ > tolerance_ * last_.sse) return false;
     last_.sse = sse();

@@ -10,6 +10,7 @@
 #include "covey/kmeans/clustering.hpp"
 #include "covey/kmeans/convergence.hpp"
 #include "covey/kmeans/label_distances.hpp"
+#include "covey/kmeans/medians/update.hpp"
 #include "covey/kmeans/options.hpp"
 #include "covey/kmeans/refill.hpp"
 
@@ -18,6 +19,14 @@ namespace covey::detail {
 /// Any `Step`.
 template <Scalar T>
 using StepRef = FunctionRef<StepReport(const Matrix<T>&, Partition<T>&)>;
+
+/// The step as something that a `StepRef` can borrow.
+template <Scalar T>
+auto assignment_of(Step<T> auto& step) {
+  return [&step](const Matrix<T>& centroids, Partition<T>& partition) {
+    return step.assign(centroids, partition);
+  };
+}
 
 /// Where a run stands between two iterations. With the centroids, it fixes the rest of the run.
 struct RunState {
@@ -44,45 +53,76 @@ inline std::vector<Index> count_labels(const Labels& labels, Index clusters) {
 
 /// All that the driver asks of the rows, for rows that are all here. `ShardedRows` gives the same
 /// answers, bit for bit, for rows that are spread over shards.
+///
+/// Its kinds differ by virtual functions, so that a program compiles the driver once for them all.
 template <Scalar T>
-class WholeRows {
+class LocalRows {
  public:
-  WholeRows(const Dataset<T>& data, StepRef<T> step, Index clusters)
-      : data_(data), step_(step), partition_(data, clusters) {}
+  LocalRows(const Dataset<T>& data, Index clusters)
+      : data_(data), partition_(data, clusters), clusters_(clusters) {}
+  virtual ~LocalRows() = default;
 
+  [[nodiscard]] const Dataset<T>& data() const { return data_; }
+  [[nodiscard]] const Labels& labels() const { return partition_.labels(); }
   [[nodiscard]] const simd::RowKernels<T>& kernels() const { return data_.row_kernels(); }
 
-  StepReport assign(const Matrix<T>& centroids) { return step_(centroids, partition_); }
-  void take_means(Matrix<T>& centroids) { partition_.take_means(centroids); }
+  virtual StepReport assign(const Matrix<T>& centroids) = 0;
+  void take_means(Matrix<T>& centroids) {
+    if (data_.metric() == Metric::manhattan()) return take_medians(data_, partition_, centroids);
+    partition_.take_means(centroids);
+  }
   [[nodiscard]] bool has_moves() const { return partition_.has_moves(); }
-  [[nodiscard]] std::span<const double> weights() const { return partition_.weights(); }
+  [[nodiscard]] std::span<const double> weights() const {
+    return partition_.weights().first(clusters_);
+  }
 
   bool refill(Matrix<T>& centroids) const {
-    return refill_empty_clusters(data_, partition_.labels(), weights(), centroids);
+    return refill_empty_clusters(data_, labels(), weights(), centroids);
   }
   [[nodiscard]] std::vector<char> in_use() const {
-    return clusters_in_use(data_, partition_.labels(), std::ssize(weights()));
+    return clusters_in_use(data_, labels(), clusters_);
   }
-  [[nodiscard]] double sse(const Matrix<T>& centroids) const {
-    return sum_of_squares(data_, partition_.labels(), centroids);
+  [[nodiscard]] virtual double sse(const Matrix<T>& centroids) {
+    return sum_of_squares(data_, labels(), centroids);
   }
   [[nodiscard]] double loss(const Matrix<T>& centroids) const {
-    return exact_loss(data_, partition_.labels(), centroids, weights()).value();
+    return exact_loss(data_, labels(), centroids, weights()).value();
   }
 
   /// Is told of each iteration that another follows.
   void pass(const Matrix<T>& /*centroids*/, const RunState& /*state*/) const {}
 
   /// Hands over the labels and sizes.
-  void finish(Clustering<T>& fit) {
+  virtual void finish(Clustering<T>& fit) {
     fit.labels = std::move(partition_).labels();
-    fit.sizes = count_labels(fit.labels, fit.centroids.rows());
+    fit.sizes = count_labels(fit.labels, clusters_);
   }
+
+ protected:
+  Partition<T>& partition() { return partition_; }
+
+  /// Goes on with another number of clusters, no more than it was made for.
+  void use_clusters(Index clusters) { clusters_ = clusters; }
 
  private:
   const Dataset<T>& data_;
-  StepRef<T> step_;
   Partition<T> partition_;
+  Index clusters_;
+};
+
+/// The rows of one run, which a step labels.
+template <Scalar T>
+class WholeRows final : public LocalRows<T> {
+ public:
+  WholeRows(const Dataset<T>& data, StepRef<T> step, Index clusters)
+      : LocalRows<T>(data, clusters), step_(step) {}
+
+  StepReport assign(const Matrix<T>& centroids) override {
+    return step_(centroids, this->partition());
+  }
+
+ private:
+  StepRef<T> step_;
 };
 
 /// Whether the last assignment took all the weight from a cluster, which then awaits a refill.
@@ -103,7 +143,7 @@ void take_centres(Rows& rows, Matrix<T>& centroids, const KMeansOptions& options
 }
 
 /// One run of batch k-means. Every algorithm and back end is a step under this loop, and every way
-/// to hold the rows is a `Rows`, with the members of `WholeRows`.
+/// to hold the rows is a `Rows`, with the members of `LocalRows`.
 template <Scalar T, class Rows>
 Clustering<T> drive(Rows& rows, Matrix<T> start, const KMeansOptions& options, RunState state) {
   Clustering<T> fit;
@@ -160,7 +200,7 @@ template <Scalar T>
 Clustering<T> run_kmeans(const Dataset<T>& data, StepRef<T> step, Matrix<T> start,
                          const KMeansOptions& options, int restart) {
   WholeRows<T> rows(data, step, options.clusters);
-  return drive(rows, std::move(start), options, {.restart = restart});
+  return drive<T, LocalRows<T>>(rows, std::move(start), options, {.restart = restart});
 }
 
 /// Makes the runs from `first` up to `last`, and leaves in `best` the earliest with the least SSE.

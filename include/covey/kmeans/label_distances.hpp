@@ -24,7 +24,8 @@ void visit_label_distances(const Dataset<T>& data, const Labels& labels, const M
                            FunctionRef<void(Range, double*, int)> visit) {
   const RowReader<T>* reader = data.source().reader();
   const auto in_turn = [&](Range range, double* distances) { visit(range, distances, 0); };
-  if (reader != nullptr && reader->visit_label_distances(labels, centroids, in_turn)) return;
+  const bool may_ask = reader != nullptr && data.metric() != Metric::manhattan();
+  if (may_ask && reader->visit_label_distances(labels, centroids, in_turn)) return;
 
   constexpr Index block_rows = 512;
   parallel_blocks(data.rows(), block_rows, data.threads(), [&](Range range, int worker) {

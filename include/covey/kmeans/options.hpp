@@ -79,6 +79,11 @@ inline void check_centroid_metric(Metric metric) {
           "metric is great_circle, which k-means does not have; use cosine on unit vectors");
 }
 
+/// Only runs that draw their start differ from each other.
+inline int run_count(const KMeansOptions& options, bool has_start) {
+  return has_start || options.seeding == Seeding::first_rows ? 1 : options.restarts;
+}
+
 inline bool has_size_limits(const KMeansOptions& options) {
   return options.min_size != 0 || options.max_size != 0;
 }
@@ -87,7 +92,13 @@ inline bool has_size_limits(const KMeansOptions& options) {
 inline void check_combination(const KMeansOptions& options) {
   require(options.metric != Metric::manhattan(),
           "metric is manhattan, which k-means does not have");
-  require(!options.refine, "refine is true, which k-means does not have");
+  if (options.refine) {
+    require(options.metric == Metric::euclidean(), "refine is true and metric is ",
+            name(options.metric), "; only Euclidean fits can be refined");
+    require(!has_size_limits(options),
+            "refine is true, which does not go with min_size or max_size");
+    require(options.max_iterations > 0, "refine is true, which needs max_iterations above 0");
+  }
   require(!has_size_limits(options), "min_size or max_size is set, which k-means does not have");
 }
 

@@ -42,7 +42,7 @@ class Job {
     const int first = saved ? saved->state.restart : 0;
     if (first > 0) best_ = label({saved->best_centroids, saved->best_iterations, saved->best_stop});
 
-    keep_best_run<T>(first, is_random() ? options_.restarts : 1, best_, [&](int restart) {
+    keep_best_run<T>(first, run_count(options_, start_.size() > 0), best_, [&](int restart) {
       if (!saved || restart != first) return run(restart);
       return repeat(std::move(saved->centroids), options_, saved->state);
     });
@@ -176,7 +176,7 @@ class Job {
     std::vector<double> weights;
     if (shard_.has_weight()) {
       WholeRows<T> rows(shard_.data(), step_, options.clusters);
-      own = drive(rows, start, options, state);
+      own = drive<T, LocalRows<T>>(rows, start, options, state);
       weights.resize(options.clusters);
       for (Index row = 0; row < shard_.rows(); ++row)
         weights[own.labels[row]] += shard_.weight(row);

@@ -13,14 +13,6 @@
 
 namespace covey::detail {
 
-/// The step as something that a `StepRef` can borrow.
-template <Scalar T>
-auto assignment_of(Step<T> auto& step) {
-  return [&step](const Matrix<T>& centroids, Partition<T>& partition) {
-    return step.assign(centroids, partition);
-  };
-}
-
 /// Binds a back end to a problem, and lends the step to a function.
 template <Scalar T>
 using StepLender = FunctionRef<void(Problem<T>&, FunctionRef<void(StepRef<T>)>)>;
@@ -52,21 +44,24 @@ struct Outcome {
 /// with another step and number of clusters. Sums and errors are renewed only where rows or
 /// centroids have moved.
 template <Scalar T>
-class KeptRows {
+class KeptRows final : public LocalRows<T> {
  public:
-  [[gnu::cold]] KeptRows(const Dataset<T>& data, Index most_clusters)
-      : data_(data),
-        partition_(data, most_clusters),
-        row_errors_(data.rows()),
+  using LocalRows<T>::data;
+  using LocalRows<T>::labels;
+
+  [[gnu::cold]] KeptRows(const Dataset<T>& rows, Index most_clusters)
+      : LocalRows<T>(rows, most_clusters),
+        row_errors_(rows.rows()),
         errors_(most_clusters),
-        measured_(most_clusters * data.cols(), T{0}) {}
+        measured_(most_clusters * rows.cols(), T{0}) {}
 
   /// Runs the driver on `centroids`, and returns the SSE.
   [[gnu::cold]] double run(KeptStep<T>& step, Matrix<T>& centroids, const KMeansOptions& options) {
     step_ = &step;
-    clusters_ = centroids.rows();
+    this->use_clusters(centroids.rows());
     forget_means();
-    Clustering<T> fit = drive(*this, std::move(centroids), options, {.last = {.sse = last_.sse}});
+    Clustering<T> fit =
+        drive<T, LocalRows<T>>(*this, std::move(centroids), options, {.last = {.sse = last_.sse}});
     centroids = std::move(fit.centroids);
     distance_count_ += fit.distance_count;
     last_ = {fit.sse, fit.iterations, fit.stop, fit.algorithm};
@@ -80,89 +75,68 @@ class KeptRows {
 
   /// Completes a fit that has the centroids of the last run, with all but its SSE and counts.
   void describe(Clustering<T>& fit) && {
-    fit.labels = std::move(partition_).labels();
-    fit.sizes = count_labels(fit.labels, clusters_);
+    LocalRows<T>::finish(fit);
     fit.stop = last_.stop;
     fit.algorithm = last_.algorithm;
   }
-
-  [[nodiscard]] const Dataset<T>& data() const { return data_; }
-  [[nodiscard]] const Labels& labels() const { return partition_.labels(); }
 
   /// Each row's part of the last run's SSE, and each cluster's.
   [[nodiscard]] const double* row_errors() const { return row_errors_.data(); }
   [[nodiscard]] const double* errors() const { return errors_.data(); }
 
   /// Makes the next `take_means` set every centroid, even one that has won and lost no row.
-  void forget_means() { std::fill_n(partition_.sums()->changed().data(), clusters_, 1); }
-
-  /// Moves each row to the cluster that `labels` has for it.
-  [[gnu::noinline]] void relabel(const Labels& labels) {
-    parallel_blocks(data_.rows(), difference_block, data_.threads(), [&](Range range, int worker) {
-      Index moved[difference_block];
-      const Index count = list_differences(this->labels().data(), labels.data(), range, moved);
-      partition_.write(worker, [&](typename Partition<T>::Writer& writer) {
-        for (const Index row : std::span(moved, count)) {
-          row_errors_[row] = unmeasured;
-          writer.set(row, labels[row]);
-        }
-      });
-    });
+  void forget_means() {
+    std::fill_n(this->partition().sums()->changed().data(), this->weights().size(), 1);
   }
 
-  // What follows is as in `WholeRows`.
+  /// Moves each row to the cluster that `next` has for it.
+  [[gnu::noinline]] void relabel(const Labels& next) {
+    parallel_blocks(
+        data().rows(), difference_block, data().threads(), [&](Range range, int worker) {
+          Index moved[difference_block];
+          const Index count = list_differences(labels().data(), next.data(), range, moved);
+          this->partition().write(worker, [&](typename Partition<T>::Writer& writer) {
+            for (const Index row : std::span(moved, count)) {
+              row_errors_[row] = unmeasured;
+              writer.set(row, next[row]);
+            }
+          });
+        });
+  }
 
-  [[nodiscard]] const simd::RowKernels<T>& kernels() const { return data_.row_kernels(); }
-
-  StepReport assign(const Matrix<T>& centroids) {
+  StepReport assign(const Matrix<T>& centroids) override {
     const StepReport report = step_->assign(centroids, step_->partition);
     relabel(step_->partition.labels());
     return report;
   }
 
-  void take_means(Matrix<T>& centroids) { partition_.take_means(centroids); }
-  [[nodiscard]] bool has_moves() const { return partition_.has_moves(); }
-  [[nodiscard]] std::span<const double> weights() const {
-    return partition_.weights().first(clusters_);
-  }
-
-  bool refill(Matrix<T>& centroids) const {
-    return refill_empty_clusters(data_, labels(), weights(), centroids);
-  }
-  [[nodiscard]] std::vector<char> in_use() const {
-    return clusters_in_use(data_, labels(), clusters_);
-  }
-  [[nodiscard]] double loss(const Matrix<T>& centroids) const {
-    return exact_loss(data_, labels(), centroids, weights()).value();
-  }
-
-  [[gnu::noinline]] double sse(const Matrix<T>& centroids) {
+  [[nodiscard]] double sse(const Matrix<T>& centroids) override {
     measure(centroids);
     errors_.fill(0);
-    for (Index row = 0; row < data_.rows(); ++row) errors_[labels()[row]] += row_errors_[row];
+    for (Index row = 0; row < data().rows(); ++row) errors_[labels()[row]] += row_errors_[row];
     double sum = 0;
-    for (Index cluster = 0; cluster < clusters_; ++cluster) sum += errors_[cluster];
+    for (Index cluster = 0; cluster < centroids.rows(); ++cluster) sum += errors_[cluster];
     return sum;
   }
 
-  void pass(const Matrix<T>& /*centroids*/, const RunState& /*state*/) const {}
-  void finish(Clustering<T>& /*fit*/) const {}
+  /// The labels stay for the next run.
+  void finish(Clustering<T>& /*fit*/) override {}
 
  private:
   static constexpr double unmeasured = -1;
 
   /// Renews the errors of the rows that have changed their clusters, or whose centroids have moved.
   void measure(const Matrix<T>& centroids) {
-    const Index dims = data_.cols();
-    Buffer<bool> has_moved(clusters_);
-    for (Index cluster = 0; cluster < clusters_; ++cluster) {
+    const Index dims = data().cols();
+    Buffer<bool> has_moved(centroids.rows());
+    for (Index cluster = 0; cluster < centroids.rows(); ++cluster) {
       has_moved[cluster] =
           std::memcmp(&centroids(cluster, 0), &measured_[cluster * dims], dims * sizeof(T)) != 0;
     }
     std::copy_n(centroids.data(), centroids.size(), measured_.data());
 
     constexpr Index block_rows = 512;
-    parallel_blocks(data_.rows(), block_rows, data_.threads(), [&](Range range, int) {
+    parallel_blocks(data().rows(), block_rows, data().threads(), [&](Range range, int) {
       Index stale[block_rows];
       Index count = 0;
       for (Index row = range.first; row < range.last; ++row) {
@@ -170,21 +144,19 @@ class KeptRows {
         count += (Index{has_moved[labels()[row]]} | Index{row_errors_[row] < 0});
       }
       for (Index i = 0; i < count; ++i) {
-        if (data_.has_points() && i + 4 < count) prefetch(data_.row(stale[i + 4]), dims);
+        if (data().has_points() && i + 4 < count) prefetch(data().row(stale[i + 4]), dims);
         const Index row = stale[i];
-        const double distance = data_.distance(data_.read(row).data, &centroids(labels()[row], 0));
-        row_errors_[row] = rounded(data_.weight(row) * distance);
+        const double distance =
+            data().distance(data().read(row).data, &centroids(labels()[row], 0));
+        row_errors_[row] = rounded(data().weight(row) * distance);
       }
     });
   }
 
-  const Dataset<T>& data_;
-  Partition<T> partition_;
   Buffer<double> row_errors_;
   Buffer<double> errors_;
   Buffer<T> measured_;  // the centroids that the errors belong to
   KeptStep<T>* step_ = nullptr;
-  Index clusters_ = 0;
   Outcome last_;
   Index distance_count_ = 0;
 };

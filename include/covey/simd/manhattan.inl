@@ -1,0 +1,109 @@
+// The L1 distance, its screen, and the counting that finds medians.
+
+template <class T>
+using VectorOf = std::conditional_t<sizeof(T) == 4, Floats, Doubles>;
+
+COVEY_INLINE Floats magnitude(Floats values) {
+  return as<Floats>(as<Ints>(values) & std::numeric_limits<std::int32_t>::max());
+}
+
+COVEY_INLINE Doubles magnitude(Doubles values) {
+  return as<Doubles>(as<Longs>(values) & std::numeric_limits<std::int64_t>::max());
+}
+
+template <class T>
+[[gnu::noinline]] double manhattan_distance(const T* a, const T* b, Index dims) {
+  constexpr Index parts = 8 / double_lanes;
+  const Index whole = dims - dims % 8;
+  double total = 0;
+  if (whole > 0) {
+    Doubles sums[parts] = {};
+    for (Index col = 0; col < whole; col += 8) {
+      COVEY_UNROLL
+      for (Index part = 0; part < parts; ++part) {
+        const Index at = col + part * double_lanes;
+        sums[part] += magnitude(load_doubles(a + at) - load_doubles(b + at));
+      }
+    }
+    if constexpr (parts == 4) sums[0] = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    if constexpr (parts == 2) sums[0] += sums[1];
+    total = reduce<Reduction::sum>(sums[0]);
+  }
+  for (Index col = whole; col < dims; ++col) total += __builtin_fabs(double{a[col]} - b[col]);
+  return total;
+}
+
+/// Sums that overflowed still give lower bounds.
+COVEY_INLINE void store_bounds(float* to, Floats sums, float scale) {
+  store(to, min(sums, broadcast<Floats>(std::numeric_limits<float>::max())) * scale);
+}
+
+COVEY_INLINE void store_bounds(float* to, Doubles sums, double scale) {
+  store(to, __builtin_convertvector(sums * scale, HalfFloats));
+}
+
+template <class T>
+void manhattan_screen(const ManhattanTiles<T>& tiles, ManhattanBatch<T>& batch) {
+  using Vector = VectorOf<T>;
+  const auto [values, slots, dims, scale] = tiles;
+  for (Index slot = 0; slot < slots; slot += sizeof(Vector) / sizeof(T)) {
+    const T* columns = values + (slot - slot % tile_size) * dims + slot % tile_size;
+    Vector sums[batch_rows] = {};
+    for (Index col = 0; col < dims; ++col) {
+      const auto column = load<Vector>(columns + col * tile_size);
+      COVEY_UNROLL
+      for (Index i = 0; i < batch_rows; ++i) sums[i] += magnitude(column - batch.rows[i][col]);
+    }
+    COVEY_UNROLL
+    for (Index i = 0; i < batch_rows; ++i)
+      store_bounds(batch.bounds + i * slots + slot, sums[i], scale);
+  }
+  const auto none = broadcast<Floats>(infinity);
+  for (Index i = 0; i < batch_rows; ++i) {
+    float* bounds = batch.bounds + i * slots;
+    Floats least = none;
+    for (Index slot = 0; slot < slots; slot += lanes) {
+      const Floats kept =
+          counting_from(slot) == batch.skipped[i] ? none : load<Floats>(bounds + slot);
+      store(bounds + slot, kept);
+      least = min(least, kept);
+    }
+    batch.least[i] = reduce<Reduction::least>(least);
+  }
+}
+
+template <class T>
+Sides<T> sides_of(const T* values, const T* weights, Index count, T pivot) {
+  using Vector = VectorOf<T>;
+  auto least = broadcast<Vector>(std::numeric_limits<T>::infinity());
+  Vector greatest = -least;
+  decltype(least < pivot) below = {};
+  decltype(least < pivot) above = {};
+  for (Index i = 0; i < count; i += sizeof(Vector) / sizeof(T)) {
+    const auto some = load<Vector>(values + i);
+    below = some < pivot ? below + 1 : below;
+    above = some > pivot ? above + 1 : above;
+    greatest = some < pivot ? max(some, greatest) : greatest;
+    least = some > pivot ? min(some, least) : least;
+  }
+  Sides<T> sides = {static_cast<double>(reduce<Reduction::sum>(below)),
+                    static_cast<double>(reduce<Reduction::sum>(above)),
+                    reduce<Reduction::greatest>(greatest), reduce<Reduction::least>(least)};
+  if (weights == nullptr) return sides;
+
+  Doubles weight_below = {};
+  Doubles weight_above = {};
+  for (Index i = 0; i < count; i += double_lanes) {
+    const Doubles some = load_doubles(values + i);
+    const Doubles weight = load_doubles(weights + i);
+    weight_below += some < double{pivot} ? weight : Doubles{};
+    weight_above += some > double{pivot} ? weight : Doubles{};
+  }
+  sides.below = reduce<Reduction::sum>(weight_below);
+  sides.above = reduce<Reduction::sum>(weight_above);
+  return sides;
+}
+
+template <class T>
+inline constexpr ManhattanKernels<T> manhattan_kernels = {
+    with_distance<manhattan_distance<T>>(row_kernels<T>), manhattan_screen<T>, sides_of<T>};
