@@ -37,9 +37,14 @@ std::unique_ptr<SeedScreen> seed_screen_for(Problem<T>& problem) {
   return std::make_unique<TileSeedScreen<T>>(problem, trial_count(clusters));
 }
 
+/// Makes the screen of k-means++. That of `seed_screen_for` is for squared Euclidean distances.
+template <Scalar T>
+using ScreenMaker = std::unique_ptr<SeedScreen> (*)(Problem<T>&);
+
 /// The rows of the first centroids. They are too few if the rows to choose from run out.
 template <Scalar T>
-std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random) {
+std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random,
+                             ScreenMaker<T> screen_for = seed_screen_for<T>) {
   const Dataset<T>& data = problem.data();
   const Index clusters = problem.clusters();
   if (seeding == Seeding::first_rows) {
@@ -57,14 +62,15 @@ std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random
   if (SeedMeter* meter = problem.seed_meter()) {
     return metered_seeding(*meter, data.weights(), clusters, masses, random);
   }
-  return KMeansPlusPlus<T>(problem, *seed_screen_for(problem), masses).choose(random);
+  return KMeansPlusPlus<T>(problem, *screen_for(problem), masses).choose(random);
 }
 
 /// The first centroids. Any for which there is no row repeat the first, and so start empty.
 template <Scalar T>
-Matrix<T> seed(Problem<T>& problem, Seeding seeding, Random random) {
+Matrix<T> seed(Problem<T>& problem, Seeding seeding, Random random,
+               ScreenMaker<T> screen_for = seed_screen_for<T>) {
   const Dataset<T>& data = problem.data();
-  std::vector<Index> rows = seed_rows(problem, seeding, random);
+  std::vector<Index> rows = seed_rows(problem, seeding, random, screen_for);
   rows.resize(problem.clusters(), rows.front());
   Matrix<T> centroids;
   data.gather(rows, centroids);
