@@ -1,6 +1,7 @@
 #!/bin/bash
-# Usage: check.sh install|archive|fetch SOURCE_FOLDER
-# Builds and runs a user's project that gets covey::covey by the given route.
+# Usage: check.sh install|archive|fetch|mpi SOURCE_FOLDER
+# Builds and runs a user's project that gets covey::covey by the given route, or covey::mpi from
+# an install.
 set -euo pipefail
 route=$1 source=$2
 export CMAKE_GENERATOR=Ninja
@@ -10,7 +11,7 @@ cd "$scratch"
 
 mkdir covey user
 cp -R "$source"/{CMakeLists.txt,LICENSE,bench,cmake,examples,include,tests} covey
-cp "$source"/{tests/package/CMakeLists.txt,examples/quick_start.cpp} user
+cp "$source"/{tests/package/{CMakeLists.txt,ranks.cpp},examples/quick_start.cpp} user
 
 if [[ $route == fetch ]]; then
   git -C covey init --quiet --initial-branch=main
@@ -20,7 +21,7 @@ if [[ $route == fetch ]]; then
   location=-DCOVEY_GIT_URL=file://$scratch/covey
 else
   cmake -S covey -B covey/build -DCOVEY_BUILD_TESTS=OFF -DCOVEY_BUILD_EXAMPLES=OFF
-  if [[ $route == install ]]; then
+  if [[ $route != archive ]]; then
     cmake --install covey/build --prefix "$scratch/prefix"
   else
     cpack --config covey/build/CPackConfig.cmake
@@ -33,9 +34,9 @@ else
   location=-DCMAKE_PREFIX_PATH=$scratch/moved
 fi
 
-CXXFLAGS='' cmake -S user -B build "$location" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+CXXFLAGS='' cmake -S user -B build "$location" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DROUTE="$route"
 cmake --build build
-build/user
+if [[ $route == mpi ]]; then "$source/cmake/mpirun-here.sh" 2 build/user; else build/user; fi
 
 fail() { echo "$1: $commands" >&2 && exit 1; }
 commands=$(grep '"command"' build/compile_commands.json)
