@@ -3,16 +3,18 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 include(Catch)
 
+include(instances.cmake)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(covey_test_support OBJECT data.cpp ${support_sources})
 covey_configure_program(covey_test_support)
 target_include_directories(covey_test_support PUBLIC .)
-target_link_libraries(covey_test_support PUBLIC Catch2::Catch2WithMain Threads::Threads ZLIB::ZLIB)
+target_link_libraries(covey_test_support PUBLIC
+  covey_instances Catch2::Catch2WithMain Threads::Threads ZLIB::ZLIB)
 target_compile_definitions(covey_test_support PUBLIC
   COVEY_TEST_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
-# Third-party headers only, so that editing covey never rebuilds this.
-target_precompile_headers(covey_test_support PRIVATE catch.hpp <Eigen/Core>)
+target_precompile_headers(covey_test_support PRIVATE catch.hpp instances.hpp)
 
 # Each folder of *_test.cpp files becomes the program FOLDER_tests, with the ctest label FOLDER.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -34,11 +36,10 @@ foreach(folder IN LISTS folders)
     PROPERTIES LABELS ${folder} SKIP_REGULAR_EXPRESSION "COVEY_DATA_DIR is unset")
 endforeach()
 
-# KMeans is slow to compile, so only the programs that test it get its instantiations.
 file(GLOB kmeans_support_sources CONFIGURE_DEPENDS support/kmeans/*.cpp)
 add_library(covey_kmeans_support STATIC ${kmeans_support_sources})
 covey_configure_program(covey_kmeans_support)
-target_include_directories(covey_kmeans_support PRIVATE .)
+covey_share_instances(covey_kmeans_support)
 # Its wide generic vectors are passed only to inlined functions, so their ABI does not matter.
 target_compile_options(covey_kmeans_support PRIVATE -Wno-psabi)
 target_link_libraries(backend_tests PRIVATE covey_kmeans_support)
@@ -62,7 +63,11 @@ if(TARGET covey::c)
   endif()
 endif()
 
-foreach(route IN ITEMS install archive fetch)
+set(routes install archive fetch)
+if(TARGET covey::mpi)
+  list(APPEND routes mpi)
+endif()
+foreach(route IN LISTS routes)
   add_test(NAME package/${route}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${route} ${PROJECT_SOURCE_DIR})
   set_tests_properties(package/${route} PROPERTIES
@@ -70,6 +75,10 @@ foreach(route IN ITEMS install archive fetch)
 endforeach()
 
 if(COVEY_BUILD_EXAMPLES)
+  get_property(examples DIRECTORY ../examples PROPERTY BUILDSYSTEM_TARGETS)
+  list(FILTER examples EXCLUDE REGEX fortran)
+  covey_share_instances(${examples})
+
   add_test(NAME examples/demo COMMAND covey_demo demo.svg)
   add_test(NAME examples/mnist
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/check_mnist.sh $<TARGET_FILE:covey_mnist>)
@@ -97,5 +106,12 @@ if(COVEY_BUILD_EXAMPLES)
 endif()
 
 include(sharding/targets.cmake)
-include(gpu/targets.cmake OPTIONAL)
+include(soundness/targets.cmake)
+include(gpu/targets.cmake)
+covey_share_instances(covey_sharding_support)
+foreach(program IN ITEMS gpu_tests mpi_tests)
+  if(TARGET ${program})
+    target_precompile_headers(${program} REUSE_FROM covey_test_support)
+  endif()
+endforeach()
 include(header_check.cmake)

@@ -42,13 +42,15 @@ inline int thread_count(int requested, [[maybe_unused]] double work) {
 #ifdef _OPENMP
   if (threads > 1 && tasks > 1) {
     std::atomic<Index> next = 0;
+    // Relaxed, or the thread sanitizer would take the tasks for ordered, and miss their races.
+    const auto take = [&next] { return next.fetch_add(1, std::memory_order_relaxed); };
     std::atomic_flag failed;
     std::exception_ptr failure;
-#pragma omp parallel num_threads(threads) default(none) shared(tasks, body, next, failed, failure)
+#pragma omp parallel num_threads(threads) default(shared)
     try {
       const DefaultArithmetic arithmetic;  // each thread has a mode of its own
       const int worker = omp_get_thread_num();
-      for (Index task = next++; task < tasks; task = next++) body(task, worker);
+      for (Index task = take(); task < tasks; task = take()) body(task, worker);
     } catch (...) {
       next = tasks;
       if (!failed.test_and_set()) failure = std::current_exception();

@@ -45,8 +45,10 @@ inline InstructionSet best_instruction_set() {
 
 namespace simd {
 
-/// Throws `std::invalid_argument` if the processor lacks the instruction set.
-inline const Kernels& kernels_for(InstructionSet set = best_instruction_set()) {
+/// Throws `std::invalid_argument` if the processor lacks the instruction set. It is a template that
+/// stays out of line, so that `extern template` leaves the kernels to one file of a program.
+template <class = void>
+[[gnu::noinline]] const Kernels& kernels_for(InstructionSet set = best_instruction_set()) {
   detail::check_choice("instruction set", set, InstructionSet::avx512);
   detail::require(set <= best_instruction_set(), "instruction set is ", name(set),
                   "; this processor goes up to ", name(best_instruction_set()));
@@ -58,7 +60,7 @@ inline const Kernels& kernels_for(InstructionSet set = best_instruction_set()) {
 }
 
 template <class T>
-const RowKernels<T>& row_kernels_of(const Kernels& kernels) {
+[[gnu::noinline]] const RowKernels<T>& row_kernels_of(const Kernels& kernels) {
 #ifdef __x86_64__
   if (&kernels == &avx512::kernels) return avx512::row_kernels<T>;
   if (&kernels == &avx2::kernels) return avx2::row_kernels<T>;

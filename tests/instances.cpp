@@ -1,0 +1,3 @@
+#include "instances.hpp"
+
+COVEY_INSTANCES(template)
