@@ -2,6 +2,8 @@
 #
 #   make demo                      cluster generated data, print its metrics and time, and plot it
 #   make test                      build and run the tests
+#   make ports                     compare the bits of other compilers, flags and processors
+#   make soundness                 the slow tests, and the sanitizer runs that CI leaves out
 #   make bench [ROWS=regex]        time covey beside its peers; OPTIONS=--help lists more
 #   make papers RUN=experiment     reproduce an experiment of docs/sharding.md
 #   make bench-large [ROWS=regex]  the same for mini-batch and for streamed points
@@ -18,7 +20,7 @@ program_packages := libcli11-dev nlohmann-json3-dev libutf8proc-dev
 build = cmake --preset $(1) $(2) --log-level=WARNING --no-warn-unused-cli && cmake --build --preset $(1)
 wanted = $(if $(filter $(1),$(BINDINGS)),ON,OFF)
 
-.PHONY: demo test bench bench-large bench-tools bench-program bench-bindings gpu papers install package clean
+.PHONY: demo test ports soundness bench bench-large bench-tools bench-program bench-bindings gpu papers install package clean
 
 demo:
 	@$(require) libutf8proc-dev
@@ -30,6 +32,12 @@ test:
 	  ocl-icd-opencl-dev pocl-opencl-icd
 	$(call build,test)
 	ctest --preset test
+
+ports:
+	.ci/run ports newest
+
+soundness:
+	.ci/run slow sanitize-threads sanitize-programs
 
 bench-tools:
 	@$(require) libbenchmark-dev libnanoflann-dev python3-venv wordnet-base
