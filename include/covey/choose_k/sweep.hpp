@@ -107,6 +107,11 @@ class Sweep {
   }
 
   void fit(Problem<T>& problem, KeptStep<T>& step) {
+    if (centroids_.rows() > options_.most) {
+      // It has only to show whether a split gains much, which it then does at once.
+      rows_.run(step, centroids_, {.max_iterations = 2});
+      return;
+    }
     rows_.run(step, centroids_, fit_);
     if (fit_.refine) Refinement<T>(problem, rows_, step, lend_, fit_, {}).improve(centroids_);
   }

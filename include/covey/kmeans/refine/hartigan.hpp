@@ -66,8 +66,8 @@ class HartiganMoves {
 
   void find_borders(Problem<T>& problem) {
     Buffer<Neighbor> rivals(data_.rows());
-    const auto query = [&](Index row) -> typename RivalSearch<T>::Query {
-      return {data_.weight(row), labels_[row], slack * saving(row, data_.read(row).data)};
+    const auto query = [&](Index row, const T* point) -> typename RivalSearch<T>::Query {
+      return {data_.weight(row), labels_[row], slack * saving(row, point)};
     };
     RivalSearch<T>(problem, means_, weights_.data()).for_rows(query, rivals.data());
     for (Index row = 0; row < data_.rows(); ++row) {

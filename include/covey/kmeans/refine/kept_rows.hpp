@@ -4,11 +4,8 @@
 #include <cstring>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "covey/core/differences.hpp"
-#include "covey/core/prefetch.hpp"
-#include "covey/core/rounded.hpp"
 #include "covey/kmeans/driver.hpp"
 
 namespace covey::detail {
@@ -143,13 +140,14 @@ class KeptRows final : public LocalRows<T> {
         stale[count] = row;
         count += (Index{has_moved[labels()[row]]} | Index{row_errors_[row] < 0});
       }
-      for (Index i = 0; i < count; ++i) {
-        if (data().has_points() && i + 4 < count) prefetch(data().row(stale[i + 4]), dims);
-        const Index row = stale[i];
-        const double distance =
-            data().distance(data().read(row).data, &centroids(labels()[row], 0));
-        row_errors_[row] = rounded(data().weight(row) * distance);
-      }
+      Label owners[block_rows];
+      double distances[block_rows];
+      for (Index i = 0; i < count; ++i) owners[i] = labels()[stale[i]];
+      data().visit(std::span(stale, count), [&](Index first, simd::Rows<T> piece) {
+        this->kernels().label_distances(piece, &owners[first], centroids.data(), &distances[first]);
+      });
+      for (Index i = 0; i < count; ++i)
+        row_errors_[stale[i]] = data().weight(stale[i]) * distances[i];
     });
   }
 

@@ -39,7 +39,10 @@ class Refinement {
     best_sse_ = run_roughly(step_, centroids);
     copy_rows(centroids, centroids.rows(), best_);
     Index depth = deepest_breath(problem_.data().rows(), problem_.clusters());
-    for (; depth > 0 && goes_on(); depth -= divide_up(depth, 5)) breathe_at(depth, centroids);
+    // Moving under a thousandth of the centroids can hardly gain `least_gain`.
+    for (; depth > problem_.clusters() / 1000 && goes_on(); depth -= divide_up(depth, 5)) {
+      breathe_at(depth, centroids);
+    }
     centroids = std::move(best_);
     polish(centroids);
   }

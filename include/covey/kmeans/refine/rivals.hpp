@@ -32,6 +32,9 @@ class RivalSearch {
     double limit;
   };
 
+  /// Gives the query of a row, whose values it is shown.
+  using Asker = FunctionRef<Query(Index, const T*)>;
+
   /// `weights` has one for each centroid. Both must outlive the search.
   [[gnu::cold]] RivalSearch(Problem<T>& problem, const Matrix<T>& centroids, const double* weights)
       : problem_(problem),
@@ -42,14 +45,14 @@ class RivalSearch {
         least_weight_(*std::min_element(weights, weights + centroids.rows())) {}
 
   /// Writes each row's rival and its cost: the lowest of equal ones, or `noise` if there is none.
-  void for_rows(FunctionRef<Query(Index)> query, Neighbor* rivals) const {
+  void for_rows(Asker query, Neighbor* rivals) const {
     search({problem_.data(), problem_.quantized(), query, rivals});
   }
 
   /// The same for each cluster as a whole. Of two or more, each has a rival.
   [[gnu::cold]] void for_clusters(Neighbor* rivals) const {
     QuantizedBlocks<T> blocks(centroids_, problem_.frame(), false);
-    const auto query = [&](Index cluster) -> Query {
+    const auto query = [&](Index cluster, const T*) -> Query {
       return {weights_[cluster], static_cast<Label>(cluster), std::numeric_limits<double>::max()};
     };
     search({centroids_, blocks, query, rivals});
@@ -59,7 +62,7 @@ class RivalSearch {
   struct Task {
     const Dataset<T>& points;
     QuantizedBlocks<T>& blocks;
-    FunctionRef<Query(Index)> query;
+    Asker query;
     Neighbor* rivals;
   };
 
@@ -78,7 +81,8 @@ class RivalSearch {
                       : std::numeric_limits<float>::infinity();
   }
 
-  [[nodiscard]] Contest open(Query query, const T* point) const {
+  [[nodiscard]] Contest open(const Task& task, Index row, const T* point) const {
+    const Query query = task.query(row, point);
     Contest contest = {point, query, {query.limit, noise}, 0};
     if (query.limit > 0) contest.radius = radius(contest, least_weight_);
     return contest;
@@ -112,7 +116,7 @@ class RivalSearch {
     const HeldRows<T> points = task.points.read(range);
     Buffer<float> mapped(points.dims);
     for (Index i = 0; i < range.size(); ++i) {
-      Contest contest = open(task.query(range.first + i), points.data + i * points.stride);
+      Contest contest = open(task, range.first + i, points.data + i * points.stride);
       problem_.frame().map_point(contest.point, mapped.data());
       tree.visit_near(mapped.data(), contest.radius,
                       [&](Label label) { return offer(contest, label); });
@@ -131,7 +135,7 @@ class RivalSearch {
         centroids_.kernels().tiles.lower_bounds(rows, i, std::min(batch, range.size() - i), tiles,
                                                 bounds.data());
       }
-      Contest contest = open(task.query(range.first + i), points.data + i * points.stride);
+      Contest contest = open(task, range.first + i, points.data + i * points.stride);
       offer_near(contest, &bounds[i % batch * slots]);
       task.rivals[range.first + i] = contest.rival;
     }
