@@ -23,6 +23,7 @@ void register_benchmarks(const std::filesystem::path& folder) {
   calls.merge(large_data_calls());
   calls.merge(metric_calls());
   calls.merge(query_calls());
+  calls.merge(refining_calls());
   calls.emplace("nanoflann", nanoflann_lloyd);
   for (std::string line; std::getline(list, line);) {
     const std::size_t slash = line.rfind('/');

@@ -37,6 +37,7 @@ Calls fit_calls();
 Calls large_data_calls();
 Calls metric_calls();
 Calls query_calls();
+Calls refining_calls();
 void nanoflann_lloyd(benchmark::State& state, const Workload& workload);
 void fma_peak(benchmark::State& state);
 

@@ -13,7 +13,7 @@ from .density_peers import has_r_dbscan
 from .generators import MissingDataError
 from .race import Race
 from .results import Results, describe_machine, describe_peers
-from .rows import COVEY, ONEDAL, R_DBSCAN, ROWS, Row
+from .rows import BENCHMARK_SECTIONS, COVEY, ONEDAL, R_DBSCAN, ROWS, Row
 from .suite import FMA_PEAK, Suite
 from .tables import duration, report
 
@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rows", default="", metavar="REGEX", help="time only the rows whose names match")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: every core")
     add("--reuse-peers", action="store_true", help="keep the peers' stored times, for tuning")
-    add("--write-docs", action="store_true", help="write every stored row and a chart to docs/")
+    add("--write-docs", action="store_true", help="write the stored rows to docs/benchmarks.md")
     add("--build", type=Path, default=ROOT / "build/bench", help="the bench preset's folder")
     add("--workloads", type=Path, default=ROOT / "build/workloads", help="the cache of data sets")
     return parser.parse_args()
@@ -82,7 +82,8 @@ def time_machine(suite: Suite, results: Results) -> None:
 
 
 def write_docs(results: Results) -> None:
-    rows = [row for row in ROWS if row.name in results.rows]
+    listed = (row for section in BENCHMARK_SECTIONS.values() for row in section)
+    rows = [row for row in listed if row.name in results.rows]
     page = ROOT / "docs/benchmarks.md"
     method = page.read_text().partition(MARKER)[0]
     page.write_text(f"{method}{MARKER}\n{report(rows, results).rstrip()}\n")

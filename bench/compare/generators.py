@@ -33,6 +33,10 @@ def iris() -> Floats:
     return np.loadtxt(data_file("optimal/iris.txt"), np.float32, skiprows=1)
 
 
+def fritzke(name: str) -> Floats:
+    return np.loadtxt(data_file(f"optimal/{name}.csv"), np.float32, delimiter=",")
+
+
 def photos() -> Floats:
     images = [Image.open(data_file(name)) for name in ("china.jpg", "flower.jpg")]
     return np.concatenate([np.asarray(image, np.float32).reshape(-1, 3) for image in images])

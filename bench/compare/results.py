@@ -19,6 +19,7 @@ PEER_PACKAGES = (
     "dbscan",
     "fast-hdbscan",
     "quitefastmst",
+    "bkmeans",
 )
 VECTOR_FLAGS = ("avx2", "avx512f", "avx512_vnni")
 

@@ -5,7 +5,7 @@ A new call needs a function of the same name in the C++ suite and in peers.py, a
 
 from dataclasses import dataclass
 
-from .workloads import MELO_SIZES, WORKLOADS, Workload
+from .workloads import FRITZKE_SETS, MELO_SIZES, WORKLOADS, Workload
 
 COVEY = "covey"
 LLOYD = "scikit-learn"
@@ -19,7 +19,10 @@ DBSCAN = "dbscan"
 R_DBSCAN = "R dbscan"
 FAST_HDBSCAN = "fast-hdbscan"
 QUITEFASTMST = "quitefastmst"
+BKMEANS = "bkmeans"
+SEPARATE_FITS = "separate fits"  # covey's own, one for each k.
 FLOAT_PEERS = (LLOYD, ELKAN, ONEDAL, FAISS, SUPER, SUPER_8_BIT)
+SUITE_PEERS = {NANOFLANN: "nanoflann", SEPARATE_FITS: "separate_fits"}  # With their calls in C++.
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,7 @@ class Row:
     def benchmarks(self) -> dict[str, str]:
         """The contenders that run in the C++ suite, with their names there."""
         calls = {COVEY: self.call} | {name: f"{self.call}/{name}" for name in self.algorithms}
-        if NANOFLANN in self.peers:
-            calls[NANOFLANN] = NANOFLANN
+        calls |= {peer: SUITE_PEERS[peer] for peer in self.peers if peer in SUITE_PEERS}
         return {contender: f"{call}/{self.workload.name}" for contender, call in calls.items()}
 
 
@@ -63,7 +65,7 @@ def other(call: str, name: str, target: float) -> Row:
     return Row(call, WORKLOADS[name], (LLOYD,), target)
 
 
-SECTIONS = {
+BENCHMARK_SECTIONS = {
     "k-means from given centroids": [
         *(fit_from(f"blobs-{i}", {5: 5, 7: 5, 10: 4}.get(i, 3)) for i in range(1, 13)),
         fit_from("mnist", 5),
@@ -102,6 +104,19 @@ SECTIONS = {
         other("adjusted_rand_index", "labelings", 20),
         other("normalized_mutual_info", "labelings", 20),
     ],
+    "Refining, beside bkmeans and ten restarts": [
+        Row(call, WORKLOADS[name], (peer,), target)
+        for call, peer, target in (("refine", BKMEANS, 10), ("refine_or_restart", LLOYD, 2))
+        for name in (*FRITZKE_SETS, "sift")
+    ],
+    "Choosing k": [
+        # scikit-learn's loop would take minutes on the larger sets.
+        *(Row("choose_k", WORKLOADS[f"blobs-{i}"], (SEPARATE_FITS, LLOYD), 2) for i in (1, 2, 3)),
+        *(Row("choose_k", WORKLOADS[f"blobs-{i}"], (SEPARATE_FITS,), 2) for i in (4, 5)),
+    ],
+}
+# docs/density.md holds the figures of these, so docs/benchmarks.md leaves them out.
+DENSITY_SECTIONS = {
     "Density clustering": [
         # oneDAL compares every pair, so it is far behind in few dimensions, and left out there.
         Row("dbscan", WORKLOADS["gaussians-700k"], (DBSCAN, LLOYD), 2),
@@ -128,4 +143,5 @@ SECTIONS = {
         for call in ("graph", "graph_ordering")
     ],
 }
+SECTIONS = BENCHMARK_SECTIONS | DENSITY_SECTIONS
 ROWS = [row for rows in SECTIONS.values() for row in rows]

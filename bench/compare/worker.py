@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_info
 from .density_peers import DENSITY_CALLS, WARM_UPS
 from .large.peers import LARGE_CALLS
 from .peers import CALLS, Array, Problem
+from .refining_peers import REFINING_CALLS
 from .rows import FAISS
 from .sample import MINIMUM_SECONDS, Sample
 from .workloads import WORKLOADS, Workload
@@ -54,7 +55,7 @@ def measure(peer: str, call: str, name: str, folder: Path, iterations: int, scor
     if call in DENSITY_CALLS and workload.neighborhood:
         run = DENSITY_CALLS[call](peer, problem.points, *workload.neighborhood)
     else:
-        run = (CALLS | LARGE_CALLS)[call](peer, problem)
+        run = (CALLS | LARGE_CALLS | REFINING_CALLS)[call](peer, problem)
     began = time.perf_counter()
     result = run()
     seconds = time.perf_counter() - began

@@ -76,6 +76,13 @@ def gaussians(name: str, rows: int, cols: int, eps: float, min_points: int) -> W
 
 
 MELO_SIZES = (5, 25, 100, 250, 500, 700)  # Thousands of rows.
+FRITZKE_SETS = {  # Rows and clusters.
+    "gmd5x5": (10_000, 50),
+    "gmd8x8": (25_600, 128),
+    "sq6x6-2x2": (3_600, 144),
+    "uniform": (1_000, 100),
+    "vardensity": (30_000, 100),
+}
 
 _WORKLOADS = [
     # The twelve synthetic sets of Wolff (2022), table 4.1.
@@ -103,6 +110,10 @@ _WORKLOADS = [
     Workload("particles-1m", 1_000_000, 6, 700_000, generators.particles),
     Workload("particles-2.4m", 2_400_000, 6, 1_000_000, generators.particles),
     Workload("iris", 150, 4, 3, first_rows(generators.iris)),
+    *(
+        Workload(name, rows, 2, clusters, first_rows(partial(generators.fritzke, name)))
+        for name, (rows, clusters) in FRITZKE_SETS.items()
+    ),
     Workload("labelings", 1_000_000, 2, 100, partial(generators.labelings, groups=100)),
     blobs("odd-dimensions", 200_000, 37, 48),
     blobs("odd-clusters", 150_000, 96, 77),
