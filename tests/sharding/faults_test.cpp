@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <filesystem>
 #include <functional>
@@ -168,6 +169,14 @@ TEST_CASE("A fit resumed from any checkpoint, on any shards, ends as an unbroken
   }
 }
 
+std::vector<std::uint64_t> words_of(const std::string& bytes) {
+  std::vector<std::uint64_t> words(bytes.size() / 8);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    words[i / 8] |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * (i % 8));
+  }
+  return words;
+}
+
 TEST_CASE("A checkpoint that is damaged, or is another fit's, is refused") {
   const Task<double> task = slow_task();
   std::vector<std::string> saved;
@@ -184,6 +193,24 @@ TEST_CASE("A checkpoint that is damaged, or is another fit's, is refused") {
   CHECK_REFUSED("damaged", resume(task, with_byte(150, static_cast<char>(bytes[150] ^ 1))));
   for (const int size : {8, 17, 96, 336})
     CHECK_REFUSED("damaged", resume(task, bytes.substr(0, size)));
+
+  // Values that no fit saves, under a checksum that is right.
+  const auto with_word = [&](std::size_t place, std::uint64_t value) {
+    std::vector<std::uint64_t> words = words_of(bytes);
+    words[place] = value;
+    detail::Digest digest;
+    for (std::size_t i = 1; i + 1 < words.size(); ++i) digest.add(words[i]);
+    words.back() = digest.value();
+    std::string changed = bytes;
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      changed[i] = static_cast<char>(words[i / 8] >> (8 * (i % 8)));
+    return changed;
+  };
+  for (const int place : {6, 7, 10, 11, 12}) {
+    CHECK_REFUSED("damaged: ", resume(task, with_word(place, ~std::uint64_t{0})));
+  }
+  CHECK_REFUSED("has the value 1e+30",
+                resume(task, with_word(12, std::bit_cast<std::uint64_t>(1e30))));
 
   Task<double> other = task;
   other.points.row(3).swap(other.points.row(700));
@@ -218,10 +245,7 @@ TEST_CASE("The bytes of a version 1 checkpoint stay as they are") {
                              on_a_line({0, 2, 4, 6, 8, 30}),
                              on_a_line({0, 2})};
   sharded_fit(task, {.shards = 2, .checkpoints = kept_in(saved)});
-  std::vector<std::uint64_t> words(saved.at(0).size() / 8);
-  for (std::size_t i = 0; i < saved[0].size(); ++i) {
-    words[i / 8] |= std::uint64_t{static_cast<unsigned char>(saved[0][i])} << (8 * (i % 8));
-  }
+  const std::vector<std::uint64_t> words = words_of(saved.at(0));
   constexpr std::uint64_t infinity = 0x7ff0000000000000;
   constexpr std::uint64_t ten = 0x4024000000000000;
   CHECK(words == std::vector<std::uint64_t>{0x504b435945564f43, 1, 2, 1, 0xa2fa9663343261de,

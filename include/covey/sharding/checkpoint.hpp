@@ -3,8 +3,11 @@
 // The stored form of an unfinished fit. docs/sharding.md lays it out; a change to it, or to the
 // fingerprint, needs a new `checkpoint_version`.
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -66,6 +69,10 @@ struct Fingerprint {
   std::uint64_t settings;  ///< of the start and of the options that shape the result
   Index clusters;
   Index cols;
+  // Not stored: they limit what such a fit can have saved.
+  double largest;  ///< magnitude among the points and the start
+  int runs;
+  int max_iterations;
 };
 
 /// A fit of one run may be resumed with a higher `max_iterations`; with more, the limit has shaped
@@ -81,7 +88,13 @@ Fingerprint fingerprint_of(const Shard<T>& shard, const Matrix<T>& start,
     if (options.restarts > 1) settings.add(options.max_iterations);
   }
   if (options.metric != Metric::euclidean()) settings.add(static_cast<int>(options.metric.kind()));
-  return {digest_of_rows(shard), settings.value(), options.clusters, shard.cols()};
+  double largest = shard.whole().values.largest;
+  for (const double value : std::span(start.data(), start.size())) {
+    largest = std::max(largest, std::abs(value));
+  }
+  return {digest_of_rows(shard), settings.value(), options.clusters,
+          shard.cols(),          largest,          run_count(options, start.size() > 0),
+          options.max_iterations};
 }
 
 template <Scalar T>
@@ -147,10 +160,20 @@ Checkpoint<T> decode(std::string_view bytes, const Fingerprint& fingerprint) {
 
   Index next = 2;
   const auto take = [&] { return word(next++); };
+  const auto take_count = [&](const char* name, int most) {
+    const std::uint64_t count = take();
+    require(count <= static_cast<std::uint64_t>(most), "the checkpoint is damaged: ", name, " is ",
+            count);
+    return static_cast<int>(count);
+  };
   const auto take_matrix = [&] {
     Matrix<T> matrix(fingerprint.clusters, fingerprint.cols);
     for (T& value : std::span(matrix.data(), matrix.size())) {
-      value = static_cast<T>(std::bit_cast<double>(take()));
+      // A mean lies among its rows, but for rounding.
+      const auto stored = std::bit_cast<double>(take());
+      require(std::abs(stored) / 2 <= fingerprint.largest && std::isfinite(static_cast<T>(stored)),
+              "the checkpoint is damaged: a centroid has the value ", stored);
+      value = static_cast<T>(stored);
     }
     return matrix;
   };
@@ -163,11 +186,12 @@ Checkpoint<T> decode(std::string_view bytes, const Fingerprint& fingerprint) {
   require(take() == fingerprint.settings, "the checkpoint was saved for another start or options");
 
   Checkpoint<T> checkpoint;
-  checkpoint.state = {static_cast<int>(take()),
-                      static_cast<int>(take()),
+  checkpoint.state = {take_count("the restart", fingerprint.runs - 1),
+                      take_count("the iteration", std::numeric_limits<int>::max()),
                       {std::bit_cast<double>(take()), std::bit_cast<double>(take())}};
-  checkpoint.best_iterations = static_cast<int>(take());
-  checkpoint.best_stop = static_cast<Stop>(take());
+  checkpoint.best_iterations = take_count("the best run's iteration", fingerprint.max_iterations);
+  checkpoint.best_stop =
+      static_cast<Stop>(take_count("the best run's stop", static_cast<int>(Stop::iteration_limit)));
   const bool has_best = checkpoint.state.restart > 0;
   require(words == header_words + (has_best ? 2 : 1) * clusters * cols + 1,
           "the checkpoint is damaged: its header does not fit its ", bytes.size(), " bytes");
