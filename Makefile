@@ -4,10 +4,11 @@
 #   make test                      build and run the tests
 #   make ports                     compare the bits of other compilers, flags and processors
 #   make soundness                 the slow tests, and the sanitizer runs that CI leaves out
+#   make fuzz [SECONDS=40]         fuzz the readers of tables, arrays, models and checkpoints
 #   make bench [ROWS=regex]        time covey beside its peers; OPTIONS=--help lists more
 #   make papers RUN=experiment     reproduce an experiment of docs/sharding.md
 #   make bench-large [ROWS=regex]  the same for mini-batch and for streamed points
-#   make bench-program             time the program's table reader beside pandas
+#   make bench-program             time the program beside pandas and scikit-learn
 #   make bench-bindings            time calls from C and Fortran beside those from C++
 #   make gpu                       build, check and time the GPU back ends; needs no network
 #   make install [PREFIX=folder]   install the headers, the CMake package and the covey program;
@@ -20,7 +21,7 @@ program_packages := libcli11-dev nlohmann-json3-dev libutf8proc-dev
 build = cmake --preset $(1) $(2) --log-level=WARNING --no-warn-unused-cli && cmake --build --preset $(1)
 wanted = $(if $(filter $(1),$(BINDINGS)),ON,OFF)
 
-.PHONY: demo test ports soundness bench bench-large bench-tools bench-program bench-bindings gpu papers install package clean
+.PHONY: demo test ports soundness fuzz bench bench-large bench-tools bench-program bench-bindings gpu papers install package clean
 
 demo:
 	@$(require) libutf8proc-dev
@@ -38,6 +39,9 @@ ports:
 
 soundness:
 	.ci/run slow sanitize-threads sanitize-programs
+
+fuzz:
+	tests/fuzz/run.sh $(SECONDS)
 
 bench-tools:
 	@$(require) libbenchmark-dev libnanoflann-dev python3-venv wordnet-base
@@ -61,6 +65,7 @@ bench-program:
 	$(call build,program)
 	@cmake/require-python-packages.sh build/peers bench/compare/requirements.txt
 	PYTHONPATH=bench build/peers/bin/python -m compare.csv_reading build/program/bin/covey build/workloads
+	PYTHONPATH=bench build/peers/bin/python -m compare.program_jobs build/program/bin/covey build/workloads
 
 bench-bindings:
 	@$(require) gfortran libbenchmark-dev libnanoflann-dev
