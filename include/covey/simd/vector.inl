@@ -85,7 +85,7 @@ COVEY_INLINE auto reduce(Vector values) {
   if constexpr (How == Reduction::sum) values += others;
   if constexpr (How == Reduction::least) values = min(values, others);
   if constexpr (How == Reduction::greatest) values = max(values, others);
-  if constexpr (Run > 1) {
+  if constexpr (Run * 4 > sizeof values[0]) {  // lanes of eight bytes stop one step sooner
     return reduce<How, Vector, Run / 2>(values);
   } else {
     return values[0];
