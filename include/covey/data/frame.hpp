@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 #include "covey/core/buffer.hpp"
@@ -27,19 +28,16 @@ class Frame {
     const int doublings = reach > 0 ? std::min(24 - std::ilogb(reach), most_doublings) : 0;
     scale_ = std::ldexp(T{1}, doublings);
 
-    // The median of a sample, since one outlier would drag a mean away from all the other points.
-    std::array<Index, 15> sample{};
+    // Medians of three, three times over, since one outlier would drag a mean away from the rest.
+    std::array<Index, 27> sample{};
     Random random(0);
     for (Index& row : sample) row = random.below(points.rows());
     Buffer<T> rows(std::ssize(sample) * dims_);
     points.gather(sample, rows.data());
-    for (Index col = 0; col < dims_; ++col) {
-      std::array<T, sample.size()> values{};
-      for (Index i = 0; i < std::ssize(sample); ++i) values[i] = rows[i * dims_ + col];
-      const auto middle = values.begin() + values.size() / 2;
-      std::nth_element(values.begin(), middle, values.end());
-      origin_[col] = *middle * scale_;
+    for (Index third = rows.size() / 3; third >= dims_; third /= 3) {
+      take_medians(rows.data(), third);
     }
+    for (Index col = 0; col < dims_; ++col) origin_[col] = rows[col] * scale_;
   }
 
   /// Whether coordinates as large as `reach` are safe from overflow in this frame.
@@ -70,6 +68,23 @@ class Frame {
   }
 
  private:
+  /// Sets each of the first `third` values to its median with those one and two thirds on. It takes
+  /// whole vectors, which spares it the branches that compilers give to scalars.
+  static void take_medians(T* values, Index third) {
+    using Vector [[gnu::vector_size(16)]] = T;
+    for (Index i = 0; i < third; i += Index{sizeof(Vector) / sizeof(T)}) {
+      Vector three[3];
+      for (Index part = 0; part < 3; ++part)
+        std::memcpy(&three[part], values + i + part * third, 16);
+      const auto [a, b, c] = three;
+      const Vector low = a < b ? a : b;
+      const Vector high = a < b ? b : a;
+      const Vector capped = c < high ? c : high;
+      const Vector median = low < capped ? capped : low;
+      std::memcpy(values + i, &median, sizeof median);
+    }
+  }
+
   std::vector<T> origin_;  // padded with zeros to whole vectors
   Index dims_;
   T scale_;

@@ -31,6 +31,33 @@ double distance(const A* a, const B* b, Index dims) {
   return distance_inline(a, b, dims);
 }
 
+template <class T>
+T rough_distance(const T* a, const T* b, Index dims) {
+  using Vector = std::conditional_t<sizeof(T) == 4, Floats, Doubles>;
+  constexpr Index width = sizeof(Vector) / sizeof(T);
+  constexpr Index turns = 4;
+  Vector sums[turns] = {};
+  Index col = 0;
+  for (; col + turns * width <= dims; col += turns * width) {
+    COVEY_UNROLL
+    for (Index turn = 0; turn < turns; ++turn) {
+      const Index at = col + turn * width;
+      const Vector difference = load<Vector>(a + at) - load<Vector>(b + at);
+      sums[turn] += difference * difference;
+    }
+  }
+  for (; col < dims; col += width) {
+    const Index count = min(width, dims - col) * (lanes / width);
+    const auto difference =
+        as<Vector>(load_first(a + col, count)) - as<Vector>(load_first(b + col, count));
+    sums[0] += difference * difference;
+  }
+  const Vector sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  T total = 0;
+  for (int lane = 0; lane < width; ++lane) total += sum[lane];
+  return total;
+}
+
 template <class T, class Centroid>
 void label_distances(Rows<T> rows, const Label* labels, const Centroid* centroids,
                      double* distances) {

@@ -17,14 +17,14 @@
 
 template <class T>
 inline constexpr RowKernels<T> row_kernels = {
-    magnitudes<T>, distance<T, T>, label_distances<T, T>, distances_to<T>,
-    move_rows<T>,  quantize<T>,    nearest_of_few<T>};
+    magnitudes<T>,   distance<T, T>, rough_distance<T>, label_distances<T, T>,
+    distances_to<T>, move_rows<T>,   quantize<T>,       nearest_of_few<T>};
 
 inline constexpr Kernels kernels = {
     .sums = {fold, mean},
     .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
               follow_leads, score_trials},
-    .lists = {nearest, keep_near, keep_undominated, measure_points, score_trial, choose_sides,
-              split, interval},
+    .lists = {nearest, keep_undominated, measure_points, score_trial, choose_sides, split,
+              interval},
     .trees = {leaves_near, leaves_won, guess_nearest, nearest_points},
 };

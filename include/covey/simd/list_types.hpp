@@ -48,13 +48,10 @@ struct Trial {
 
 /// Kernels that write a list may write a vector's length past its end.
 struct ListKernels {
-  /// Finds each point's nearest candidate and an upper bound on the distance to it. Lists the
-  /// points for which that is in doubt, or is not the one in `labels`.
+  /// Finds each point's nearest candidate, or `noise` where that is in doubt. Lists in `news` the
+  /// points for which it is in doubt, or is not the one in `labels`.
   Index (*nearest)(Columns points, const Label* labels, Columns candidates, Margin margin,
-                   float* upper, Verdict* verdicts);
-
-  /// Copies the candidates that may be within `radius` of a point in the box to `out`.
-  Index (*keep_near)(Columns candidates, Box box, float radius, Margin margin, Columns out);
+                   Label* found, std::int32_t* news);
 
   /// Copies to `out` all but the candidates that are further from every
   /// point of the box than is the one nearest its centre (Kanungo et al., 2002).

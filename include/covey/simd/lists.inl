@@ -62,29 +62,33 @@ COVEY_INLINE void compare(const Columns& points, Index first, const Columns& can
 }
 
 inline Index nearest(Columns points, const Label* labels, Columns candidates, Margin margin,
-                     float* upper, Verdict* verdicts) {
+                     Label* found, std::int32_t* news) {
+  const RivalLimit rivals = rival_limit(margin);
   Index listed = 0;
   for (Index first = 0; first < points.count; first += lanes) {
-    NearestTwo found = nothing_found();
+    Floats squared_sizes = {};
+    for (Index col = 0; col < points.dims; ++col) {
+      __builtin_prefetch(points.values + col * points.stride + first + 128);
+      squared_sizes += column(points, col, first) * column(points, col, first);
+    }
+    NearestTwo two = nothing_found();
     Index next = 0;
     for (; next + 8 <= candidates.count; next += 8)
-      compare<8>(points, first, candidates, next, found);
-    for (; next + 2 <= candidates.count; next += 2)
-      compare<2>(points, first, candidates, next, found);
-    if (next < candidates.count) compare<1>(points, first, candidates, next, found);
+      compare<8>(points, first, candidates, next, two);
+    for (; next + 3 <= candidates.count; next += 3)
+      compare<3>(points, first, candidates, next, two);
+    if (next + 2 == candidates.count) compare<2>(points, first, candidates, next, two);
+    if (next + 1 == candidates.count) compare<1>(points, first, candidates, next, two);
 
+    const Floats limit = as<Floats>(two.first) * rivals.slope +
+                         (squared_sizes * rivals.per_squared_size + rivals.least);
+    const Ints ids = as<Floats>(two.second) <= limit ? broadcast<Ints>(noise) : two.ids;
+    store(found + first, ids);
     const Index count = min(lanes, points.count - first);
-    const RowMargins margins = margins_of_points(points, first, margin);
-    const Floats bound = upper_bound(as<Floats>(found.first), margins);
-    store(upper + first, bound);
-    const Ints ids = as<Floats>(found.second) <= most_measured(bound, margins)
-                         ? broadcast<Ints>(noise)
-                         : found.ids;
-    unsigned news = bits_of(ids != load_first(labels + first, count)) | bits_of(ids == noise);
-    for (news &= first_bits(count); news != 0; news &= news - 1) {
-      const int lane = __builtin_ctz(news);
-      verdicts[listed++] = {static_cast<std::int32_t>(first + lane), ids[lane]};
-    }
+    const Ints before =
+        count == lanes ? load<Ints>(labels + first) : load_first(labels + first, count);
+    listed = append(news, listed, counting_from(first),
+                    bits_of((ids != before) | (ids < 0)) & first_bits(count));
   }
   return listed;
 }
@@ -97,23 +101,6 @@ COVEY_INLINE void keep(const Columns& candidates, Index first, unsigned chosen, 
            chosen);
   }
   out.count = append(out.ids, out.count, load<Ints>(candidates.ids + first), chosen);
-}
-
-inline Index keep_near(Columns candidates, Box box, float radius, Margin margin, Columns out) {
-  const Floats limit =
-      most_measured(broadcast<Floats>(radius), margins_of_box(box, candidates.dims, margin));
-  out.count = 0;
-  for (Index first = 0; first < candidates.count; first += lanes) {
-    Floats squares = {};
-    for (Index col = 0; col < candidates.dims; ++col) {
-      const Floats values = column(candidates, col, first);
-      const Floats gap = values - min(max(values, broadcast<Floats>(box.low[col])),
-                                      broadcast<Floats>(box.high[col]));
-      squares += gap * gap;
-    }
-    keep(candidates, first, at_most(squares, limit), out);
-  }
-  return out.count;
 }
 
 COVEY_INLINE Index nearest_to_centre(const Columns& candidates, Box box) {

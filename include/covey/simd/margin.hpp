@@ -33,12 +33,25 @@ constexpr float most_measured(Margin margin, float length, float size) {
   return most * most + size * margin.squared * size;
 }
 
-/// For a margin with no squared part: no point that is measured beyond this can be as near as one
-/// measured at `measured`. It needs no root, as (a + b)^2 <= (1 + e) a^2 + (1 + 1 / e) b^2.
+/// For a margin with no squared part: no point that is measured beyond
+/// `slope * measured + per_squared_size * size^2 + least` can be as near as one at `measured`.
+struct RivalLimit {
+  float slope;
+  float per_squared_size;
+  float least;
+};
+
+/// It needs no root, as (a + b)^2 <= (1 + e) a^2 + (1 + 1 / e) b^2.
+constexpr RivalLimit rival_limit(Margin margin) {
+  const float growth = (1 + 4 * margin.relative) * (1 + 4 * margin.relative);
+  const float weight = 4 * (1 + 0x1p12F) * growth;
+  return {(1 + 0x1p-12F) * growth, 2 * weight * margin.linear * margin.linear,
+          2 * weight * smallest_length * smallest_length};
+}
+
 constexpr float rival_limit(Margin margin, float measured, float size) {
-  const float linear = 2 * (margin.linear * size + smallest_length);
-  const float growth = 1 + 4 * margin.relative;
-  return (measured * (1 + 0x1p-10F) + linear * linear * (1 + 0x1p10F)) * growth * growth;
+  const RivalLimit limit = rival_limit(margin);
+  return limit.slope * measured + limit.per_squared_size * size * size + limit.least;
 }
 
 }  // namespace covey::simd

@@ -66,6 +66,10 @@ struct RowKernels {
   /// follow one by one.
   double (*distance)(const T* a, const T* b, Index dims);
 
+  /// The same in T and in any order, so within `(dims / 8 + 32) * epsilon` of it unless it
+  /// overflows or is near underflow. It is several times quicker on long rows.
+  T (*rough_distance)(const T* a, const T* b, Index dims);
+
   /// The distance of each row to its centroid.
   void (*label_distances)(Rows<T> rows, const Label* labels, const T* centroids, double* distances);
 

@@ -48,9 +48,11 @@ void move_rows(Rows<T> rows, const T* weights, const Move* moves, Index count, c
   const auto is_weight =
       as<Longs>(counting_from(0) >> 1 == static_cast<int>(grid.dims % double_lanes));
   const auto unit = as<Doubles>(is_weight & as<std::int64_t>(grid.unit));
-  for (Index i = 0; i < count; ++i) {
-    if (i + ahead < count)
-      detail::prefetch(rows.data + moves[i + ahead].row * rows.stride, rows.dims);
+  for (Index i = -min(ahead, count); i < count; ++i) {
+    if (const Index later = i + min(ahead, count); later < count) {
+      detail::prefetch(rows.data + moves[later].row * rows.stride, rows.dims);
+    }
+    if (i < 0) continue;
     const Move move = moves[i];
     const T* row = rows.data + move.row * rows.stride;
     const auto weight = broadcast<Doubles>(Weighted ? static_cast<double>(weights[move.row]) : 1.0);

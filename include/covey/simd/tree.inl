@@ -76,9 +76,8 @@ COVEY_INLINE void fetch_leaf(const Columns& points, LeafRange leaf, const float*
 inline Index leaves_won(const WideNodes& shared_tree, const float* point, const float* nearest,
                         std::int32_t* leaves, Index count) {
   const WideNodes tree = shared_tree;
-  // `rival_limit` is at most this linear function of the distance.
   const float offset = rival_limit(tree.margin, 0, size_of(point, tree.points.dims));
-  const float slope = rival_limit({tree.margin.relative, 0, 0}, 1, 0);
+  const float slope = rival_limit(tree.margin).slope;
   Index kept = 0;
   constexpr Index ahead = 4;
   for (Index i = -ahead; i < count; ++i) {

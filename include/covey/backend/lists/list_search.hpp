@@ -46,12 +46,14 @@ class ListSearch {
   /// Gives the points in `range` their nearest candidates as labels.
   void label(Range range, simd::Columns candidates, Writer& writer, int worker) {
     Worker& scratch = workers_[worker];
-    for (const simd::Verdict verdict : screen(range, candidates, scratch)) {
-      const Index position = range.first + verdict.point;
-      set(position,
-          verdict.label != noise
-              ? verdict.label
-              : break_tie(position, candidates, scratch.upper[verdict.point], scratch),
+    scratch.distance_count += range.size() * candidates.count;
+    Label found[block_size + 16];
+    std::int32_t news[block_size + 16];
+    const Index count = kernels_.nearest(slice(points_, range), &labels_[range.first], candidates,
+                                         margin_, found, news);
+    for (const std::int32_t place : std::span(news, count)) {
+      const Index position = range.first + place;
+      set(position, found[place] != noise ? found[place] : break_tie(position, candidates, scratch),
           writer);
     }
   }
@@ -74,34 +76,32 @@ class ListSearch {
 
  private:
   struct Worker {
-    Buffer<float> upper;
-    Buffer<simd::Verdict> verdicts;
     Buffer<float> point;
-    ColumnSet near;
+    Buffer<float> measured;
+    Buffer<Label> near;
     Index distance_count = 0;
   };
 
-  std::span<const simd::Verdict> screen(Range range, simd::Columns candidates, Worker& scratch) {
-    scratch.upper.make_room(std::min(block_size, points_.count));
-    scratch.verdicts.make_room(std::min(block_size, points_.count));
-    scratch.distance_count += range.size() * candidates.count;
-    const Index count = kernels_.nearest(slice(points_, range), &labels_[range.first], candidates,
-                                         margin_, scratch.upper.data(), scratch.verdicts.data());
-    return {scratch.verdicts.data(), static_cast<std::size_t>(count)};
-  }
-
-  Label break_tie(Index position, simd::Columns candidates, float upper, Worker& scratch) const {
+  Label break_tie(Index position, simd::Columns candidates, Worker& scratch) const {
     scratch.point.make_room(points_.dims);
+    scratch.measured.make_room(candidates.count);
+    scratch.near.make_room(candidates.count);
     for (Index col = 0; col < points_.dims; ++col) {
       scratch.point[col] = points_.values[col * points_.stride + position];
     }
-    const simd::Columns near = scratch.near.make_room(candidates.count, points_.dims);
-    const simd::Box point = {scratch.point.data(), scratch.point.data()};
-    const Index count = kernels_.keep_near(candidates, point, upper, margin_, near);
-    scratch.distance_count += count;
+    kernels_.measure(candidates, scratch.point.data(), scratch.measured.data());
+    const float limit =
+        simd::rival_limit(margin_, kernels_.interval(scratch.measured.data(), candidates.count).low,
+                          simd::size_of(scratch.point.data(), points_.dims));
+    std::size_t count = 0;
+    for (Index i = 0; i < candidates.count; ++i) {
+      if (scratch.measured[i] <= limit)
+        scratch.near[static_cast<Index>(count++)] = candidates.ids[i];
+    }
+    scratch.distance_count += static_cast<Index>(count);
     const Dataset<T>& data = problem_.data();
     return data.nearest_of(data.read(points_.ids[position]).data, *centroids_,
-                           {near.ids, static_cast<std::size_t>(count)});
+                           {scratch.near.data(), count});
   }
 
   void set(Index position, Label label, Writer& writer) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "covey/backend/concept.hpp"
 #include "covey/backend/lists/list_search.hpp"
 
@@ -15,10 +17,17 @@ class ListStep {
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     const simd::Columns all = search_.start(centroids, partition.is_blank());
-    parallel_blocks(
-        data_.rows(), ListSearch<T>::block_size, data_.threads(), [&](Range range, int worker) {
-          partition.write(worker, [&](auto& writer) { search_.label(range, all, writer, worker); });
-        });
+    constexpr Index block = ListSearch<T>::block_size;
+    // A writer serves a few blocks, so that it has enough moves for their rows' fetches to overlap.
+    const Index run =
+        block * std::clamp<Index>(data_.rows() / (16 * block * data_.threads()), 1, 8);
+    parallel_blocks(data_.rows(), run, data_.threads(), [&](Range range, int worker) {
+      partition.write(worker, [&](auto& writer) {
+        for (Index first = range.first; first < range.last; first += block) {
+          search_.label({first, std::min(first + block, range.last)}, all, writer, worker);
+        }
+      });
+    });
     return {Algorithm::lloyd, search_.take_distance_count()};
   }
 

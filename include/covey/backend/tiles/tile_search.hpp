@@ -166,6 +166,7 @@ class TileSearch {
     const std::int32_t leader = task.bounds.slots[row];
     const Index leader_group = task.tiles.group_of(leader);
 
+    const bool is_long = point.dims >= 256;
     near_slots_.make_room(task.tiles.size());
     near_labels_.make_room(task.tiles.size());
     Index count = 0;
@@ -174,18 +175,48 @@ class TileSearch {
         if (group == leader_group) near_slots_[count++] = leader;
         continue;
       }
-      count += task.data.kernels().tiles.slots_within(rows_, row, task.tiles.group(group), upper,
-                                                      &near_slots_[count]);
+      const simd::Tiles tiles = task.tiles.group(group);
+      if (is_long && tiles.last_slot - tiles.first_slot <= simd::tile_size / 2) {
+        for (Index slot = tiles.first_slot; slot < tiles.last_slot; ++slot) {
+          near_slots_[count++] = static_cast<std::int32_t>(slot);
+        }
+        continue;
+      }
+      count +=
+          task.data.kernels().tiles.slots_within(rows_, row, tiles, upper, &near_slots_[count]);
     }
+    distance_count_ += count;
+    if (is_long) count = keep_roughly_nearest(task, point.data, count);
     for (Index i = 0; i < count; ++i) near_labels_[i] = task.tiles.label(near_slots_[i]);
     const std::span<const Label> near(near_labels_.data(), count);
     const Label nearest = task.data.nearest_of(point.data, task.centroids, near);
-    distance_count_ += count;
 
     if (nearest == task.tiles.label(leader)) return;
     task.bounds.slots[row] =
         near_slots_[std::find(near.begin(), near.end(), nearest) - near.begin()];
     task.bounds.lower_of(leader_group)[row] = 0;  // it left out the old leader
+  }
+
+  /// The tile screen's margin grows with the columns, and on long rows it leaves many near ties
+  /// that T's own precision can settle.
+  Index keep_roughly_nearest(const Task& task, const T* point, Index count) {
+    using Limits = std::numeric_limits<T>;
+    const Index dims = task.data.cols();
+    rough_.make_room(count);
+    T least = Limits::infinity();
+    for (Index i = 0; i < count; ++i) {
+      const T* centroid = &task.centroids(task.tiles.label(near_slots_[i]), 0);
+      rough_[i] = task.data.row_kernels().rough_distance(point, centroid, dims);
+      least = std::min(least, rough_[i]);
+    }
+    // The errors of two distances, with room to spare, and what underflow can take from the terms.
+    const T error = (static_cast<T>(dims) / 8 + 32) * Limits::epsilon();
+    const T limit = least * (1 + 3 * error) + static_cast<T>(4 * dims) * Limits::min();
+    Index kept = 0;
+    for (Index i = 0; i < count; ++i) {
+      if (rough_[i] <= limit) near_slots_[kept++] = near_slots_[i];
+    }
+    return kept;
   }
 
   simd::QuantizedRows rows_{};  // of the block in hand; only the active ones need be there
@@ -195,6 +226,7 @@ class TileSearch {
   Buffer<float> runner_up_;
   Buffer<std::int32_t> near_slots_;
   Buffer<Label> near_labels_;
+  Buffer<T> rough_;
   Index distance_count_ = 0;
 };
 
