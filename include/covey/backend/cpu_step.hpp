@@ -42,7 +42,10 @@ class CpuStep {
   [[nodiscard]] Index clusters() const { return problem_.clusters(); }
 
   /// Whether all of a row's differences cost less than rounding it and keeping its bounds.
-  [[nodiscard]] bool is_cheap() const { return dims() <= 16 && clusters() * (dims() + 3) <= 500; }
+  [[nodiscard]] bool is_cheap() const {
+    const Index most_dims = clusters() <= FewStep<T>::most_clusters ? 16 : 28;
+    return dims() <= most_dims && clusters() * (dims() + 3) <= 500;
+  }
 
   /// Bounds first prune in the third pass. After that they see for themselves where they do not.
   [[nodiscard]] Algorithm without_tree() const {
