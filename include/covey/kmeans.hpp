@@ -11,6 +11,7 @@
 #include "covey/kmeans/clustering.hpp"
 #include "covey/kmeans/codebook.hpp"
 #include "covey/kmeans/driver.hpp"
+#include "covey/kmeans/medians/seed_screen.hpp"
 #include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/options.hpp"
 #include "covey/kmeans/refine/refine.hpp"
@@ -101,25 +102,28 @@ class KMeans {
     if constexpr (has_medians) {
       if (options.metric == Metric::manhattan()) {
         detail::ManhattanStep<T> step(problem);
-        return best_run(problem, detail::assignment_of<T>(step), start, options);
+        return best_run(problem, detail::assignment_of<T>(step), detail::manhattan_seed_screen<T>,
+                        start, options);
       }
     }
     auto step = backend_.bind(problem);
-    Clustering<T> fit = best_run(problem, detail::assignment_of<T>(step), start, options);
+    Clustering<T> fit = best_run(problem, detail::assignment_of<T>(step),
+                                 detail::seed_screen_for<T>, start, options);
     if (options.refine)
       detail::refine(backend_, problem, step, options,
                      detail::run_count(options, start.is_given()) - 1, fit);
     return fit;
   }
 
-  static Clustering<T> best_run(Problem<T>& problem, detail::StepRef<T> step, const Start& start,
+  static Clustering<T> best_run(Problem<T>& problem, detail::StepRef<T> step,
+                                detail::ScreenMaker<T> screen_for, const Start& start,
                                 const KMeansOptions& options) {
     Clustering<T> best;
     detail::keep_best_run<T>(
         0, detail::run_count(options, start.is_given()), best, [&](int restart) {
           const detail::Random random(options.seed, restart);
           Matrix<T> first =
-              start.is_given() ? start.values : seed(problem, options.seeding, random);
+              start.is_given() ? start.values : seed(problem, options.seeding, random, screen_for);
           return detail::run_kmeans(problem.data(), step, std::move(first), options, restart);
         });
     return best;

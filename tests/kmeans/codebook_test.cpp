@@ -10,6 +10,7 @@
 #include "catch.hpp"
 #include "support/generators.hpp"
 #include "support/kmeans/checks.hpp"
+#include "support/kmeans/reference.hpp"
 #include "support/kmeans/subjects.hpp"
 #include "support/reference_arithmetic.hpp"
 
@@ -17,18 +18,26 @@ namespace covey::test {
 namespace {
 
 template <class T>
-Neighbors reference_neighbors(const Matrix<T>& centroids, const Matrix<T>& queries, Index count) {
+Neighbors reference_neighbors(Matrix<T> centroids, Matrix<T> queries, Index count,
+                              Metric metric = {}) {
+  if (metric == Metric::cosine()) {
+    centroids = reference_directions(centroids);
+    queries = reference_directions(queries);
+  }
   Neighbors found = {Matrix<Label>(queries.rows(), count), Matrix<double>(queries.rows(), count)};
   std::vector<std::pair<double, Label>> all(centroids.rows());
   for (Index row = 0; row < queries.rows(); ++row) {
     for (Label label = 0; label < centroids.rows(); ++label) {
-      all[label] = {reference_distance(&queries(row, 0), &centroids(label, 0), queries.cols()),
-                    label};
+      all[label] = {
+          reference_distance(&queries(row, 0), &centroids(label, 0), queries.cols(), metric),
+          label};
     }
     std::partial_sort(all.begin(), all.begin() + count, all.end());
     for (Index i = 0; i < count; ++i) {
       found.labels(row, i) = all[i].second;
-      found.distances(row, i) = std::sqrt(all[i].first);
+      found.distances(row, i) = metric == Metric::euclidean() ? std::sqrt(all[i].first)
+                                : metric == Metric::cosine()  ? all[i].first / 2
+                                                              : all[i].first;
     }
   }
   return found;
@@ -36,13 +45,13 @@ Neighbors reference_neighbors(const Matrix<T>& centroids, const Matrix<T>& queri
 
 template <class T>
 void require_plain_answers(const Matrix<T>& centroids, const Matrix<T>& queries, Index count,
-                           int threads = 1) {
-  const Neighbors expected = reference_neighbors(centroids, queries, count);
+                           int threads = 1, Metric metric = {}) {
+  const Neighbors expected = reference_neighbors(centroids, queries, count, metric);
   Labels nearest(queries.rows());
   for (Index row = 0; row < queries.rows(); ++row) nearest[row] = expected.labels(row, 0);
   for (const KernelSet& set : kernel_sets()) {
     CAPTURE(set.name, centroids.rows(), centroids.cols(), count, threads);
-    const Codebook<T> codebook(centroids, threads, Cpu(*set.kernels));
+    const Codebook<T> codebook(centroids, metric, threads, Cpu(*set.kernels));
     const Neighbors found = codebook.nearest(queries, count);
     require_same_bits(found.labels, expected.labels);
     require_same_bits(found.distances, expected.distances);
@@ -70,6 +79,25 @@ TEMPLATE_TEST_CASE("A codebook finds the nearest centroids, and the lowest among
       const auto points = make_points<TestType>(layout, centroids + 90, cols);
       require_plain_answers<TestType>(points.topRows(centroids), points.bottomRows(91),
                                       std::min<Index>(centroids, centroids == 17 ? 17 : 5));
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("A codebook measures by its metric", "", float, double) {
+  using T = TestType;
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
+  for (const Layout layout : {Layout::near_ties, Layout::heavy_tails, Layout::huge}) {
+    for (const auto& [count, cols] : codebook_shapes) {
+      CAPTURE(name(metric), name(layout));
+      Matrix<T> points = make_points<T>(layout, count + 90, cols);
+      for (T& value : points.col(0)) value = value == 0 ? 1 : value;
+      const Matrix<T> centroids = points.topRows(count);
+      const Matrix<T> queries = points.bottomRows(91);
+      require_plain_answers(centroids, queries, std::min<Index>(count, 4), 2, metric);
+
+      const Codebook<T> codebook(centroids, metric);
+      const Matrix<double> all = codebook.distances(queries);
+      CHECK(all.rowwise().minCoeff() == codebook.nearest(queries, 1).distances);
     }
   }
 }
@@ -151,6 +179,10 @@ TEST_CASE("A codebook refuses bad arguments") {
   };
   CHECK_REFUSED("centroids has no rows", make(Matrix<double>(0, 2)));
   CHECK_REFUSED("centroids has inf at row 1, column 0", make(on_a_line({0, HUGE_VAL})));
+  CHECK_REFUSED("centroids has no direction in row 1",
+                Codebook<double>(on_a_line({1, 0}), Metric::cosine()));
+  CHECK_REFUSED("metric is great_circle",
+                Codebook<double>(on_a_line({1}), Metric::great_circle(Angle::degrees, 1)));
   CHECK_REFUSED("threads is -1", make(on_a_line({0}), -1));
 
   const Codebook<double> codebook = make(on_a_line({0, 10}));

@@ -17,6 +17,7 @@ namespace covey::test {
 namespace {
 
 constexpr Metric cosine = Metric::cosine();
+constexpr Metric manhattan = Metric::manhattan();
 
 template <class T = double>
 Matrix<T> in_the_plane(std::initializer_list<std::type_identity_t<T>> values) {
@@ -55,7 +56,7 @@ TEMPLATE_TEST_CASE("Each metric gives the bits of its definition", "", float, do
   constexpr FitShape shapes[] = {{1, 1, 1},     {400, 1, 19},  {1100, 2, 37},
                                  {600, 3, 3},   {300, 6, 280}, {300, 17, 49},
                                  {200, 67, 33}, {333, 33, 2},  {60, 531, 18}};
-  const Metric metric = GENERATE(Metric::cosine());
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
   const std::vector<Subject> subjects = subjects_for(metric);
   std::size_t turn = 0;
   for (const Layout layout : all_layouts) {
@@ -81,7 +82,7 @@ TEMPLATE_TEST_CASE("Each metric gives the bits of its definition", "", float, do
 
 TEMPLATE_TEST_CASE("Seeding draws by the metric", "", float, double) {
   using T = TestType;
-  const Metric metric = GENERATE(Metric::cosine());
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
   const std::vector<KernelSet> sets = kernel_sets();
   std::size_t turn = 0;
   for (const Layout layout : all_layouts) {
@@ -101,7 +102,7 @@ TEMPLATE_TEST_CASE("Seeding draws by the metric", "", float, double) {
 }
 
 TEST_CASE("Threads, storage and algorithm change no bit of a whole fit by any metric") {
-  const Metric metric = GENERATE(Metric::cosine());
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
   for (const auto [rows, cols, clusters] :
        {FitShape{20000, 2, 70}, {4000, 37, 40}, {9000, 40, 2}}) {
     const Matrix<float> points = points_for<float>(metric, Layout::blobs, rows, cols);
@@ -120,7 +121,7 @@ TEST_CASE("Threads, storage and algorithm change no bit of a whole fit by any me
 }
 
 TEST_CASE("By any metric, a whole weight acts as copies, and the cost never rises") {
-  const Metric metric = GENERATE(Metric::cosine());
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
   const Matrix<double> points = points_for<double>(metric, Layout::heavy_tails, 400, 5);
   const std::vector<double> weights = make_weights<double>(Weighting::whole, 400);
   std::vector<Index> copies;
@@ -146,7 +147,7 @@ TEST_CASE("By any metric, a whole weight acts as copies, and the cost never rise
 }
 
 TEST_CASE("By any metric, each stop rule ends a run early, and a sample labels all rows") {
-  const Metric metric = GENERATE(Metric::cosine());
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
   const Matrix<float> points = points_for<float>(metric, Layout::uniform, 3000, 4);
   const auto full = cpu_subject().fit({.clusters = 10, .tolerance = 0, .metric = metric}, points);
   for (const StopRule rule : {StopRule::gain, StopRule::centroid_change, StopRule::loss_quality}) {
@@ -201,7 +202,64 @@ TEST_CASE("Cosine refuses the first row that has no direction") {
   }
 }
 
-TEST_CASE("k-means refuses the great-circle metric") {
+TEST_CASE("A median is the middle of the points with at most half the weight on either side") {
+  const auto median = [](std::initializer_list<double> values,
+                         const std::vector<double>& weights = {}) {
+    return cpu_subject()
+        .fit_from({.metric = manhattan}, on_a_line({-7}), on_a_line(values), weights)
+        .centroids(0, 0);
+  };
+  CHECK(median({1e9, 1, 2}) == 2);
+  CHECK(median({1e9, 1, 4, 2}) == 3);
+  CHECK(median({1, 2, 4}, {1, 1, 2}) == 3);
+  CHECK(median({1, 2, 4}, {1, 1, 2.5}) == 4);
+  CHECK(median({1, 2, 9}, {1, 0, 1}) == 5);
+  CHECK(median({1, 2, 9}, {1e30, 1e-30, 1e30}) == 2);
+  CHECK(median({1, 2, 3, 5, 7, 8}, std::vector(6, 0.1)) == 4);
+  CHECK_FALSE(std::signbit(median({-0.0, -0.0, -0.0})));
+}
+
+TEST_CASE("k-medians sums L1 distances, and an outlier does not pull a centroid") {
+  const auto fit =
+      cpu_subject().fit_from({.metric = manhattan}, in_the_plane({0, 0, 9, 9}),
+                             in_the_plane({0, 0, 1, 2, 2, 1, 10, 10, 11, 12, 1000, 11}));
+  CHECK(fit.centroids == in_the_plane({1, 1, 11, 11}));
+  CHECK(fit.sse == (2 + 1 + 1) + (2 + 1 + 989));
+  // In a straight line, this point is nearer to the second.
+  CHECK(predict(fit, in_the_plane({-100, 200})) == Labels{0});
+}
+
+TEST_CASE("k-medians is exact where differences of floats overflow or are subnormal") {
+  for (const float unit : {std::numeric_limits<float>::max() / 2, 0x1p-140F}) {
+    const Matrix<float> points =
+        unit * (4 * make_points<float>(Layout::uniform, 300, 9).array() - 2).matrix();
+    const Matrix<float> start = reference_seeding(points, {}, 17, 0, 0, manhattan);
+    const auto expected = reference_lloyd(start, points, {}, 300, manhattan);
+    for (const Subject& subject : cpu_subjects()) {
+      CAPTURE(unit, subject.name());
+      require_same_fit(subject.fit({.clusters = 17, .tolerance = 0, .metric = manhattan}, points),
+                       expected);
+    }
+  }
+}
+
+TEST_CASE("k-medians skips most distances") {
+  const auto share = [](Algorithm algorithm, Index cols, Index clusters) {
+    const auto points = make_points<float>(Layout::blobs, 6000, cols);
+    const auto fit = cpu_subject(algorithm).fit(
+        {.clusters = clusters, .tolerance = 0, .metric = manhattan}, points);
+    CHECK(fit.algorithm == algorithm);
+    return static_cast<double>(fit.distance_count) /
+           static_cast<double>(6000 * clusters * (fit.iterations + 1));
+  };
+  CHECK(share(Algorithm::lloyd, 32, 96) == 1);
+  CHECK(share(Algorithm::bounds, 32, 96) < 0.4);
+  CHECK(share(Algorithm::kd_tree, 2, 1000) < 0.01);
+}
+
+TEST_CASE("k-means refuses the metrics that it does not have") {
+  CHECK_REFUSED("metric is manhattan, which the eigen back end does not have",
+                eigen_subject().fit({.clusters = 1, .metric = manhattan}, on_a_line({1})));
   const Metric metric = Metric::great_circle(Angle::degrees, 1);
   CHECK_REFUSED("metric is great_circle",
                 cpu_subject().fit({.clusters = 1, .metric = metric}, in_the_plane({1, 2})));

@@ -43,6 +43,22 @@ void check_same(const Clustering<float>& fit, const Clustering<float>& expected)
   CHECK(fit.iterations == expected.iterations);
 }
 
+TEST_CASE("A block source gives the bits of the points in memory, by every metric") {
+  const Metric metric = GENERATE(Metric::cosine(), Metric::manhattan());
+  for (const Index cols : {3, 40}) {
+    Matrix<float> points = make_points<float>(Layout::blobs, 1500, cols);
+    for (const bool is_unit : {false, true}) {
+      CAPTURE(name(metric), cols, is_unit);
+      if (is_unit) points.rowwise().normalize();
+      const KMeans<float> kmeans(
+          {.clusters = 30, .max_iterations = 5, .threads = 3, .metric = metric});
+      const Clustering<float> expected = kmeans.fit(points);
+      check_same(kmeans.fit(CountedBlocks{points}), expected);
+      CHECK(expected.predict(CountedBlocks{points}) == expected.labels);
+    }
+  }
+}
+
 TEST_CASE("A block source gives the bits of the points in memory, with every algorithm") {
   const Layout layout = GENERATE(from_range(all_layouts));
   // With 400 clusters the sums have no tables, and the tree is searched point by point.

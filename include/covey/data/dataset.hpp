@@ -133,7 +133,8 @@ class Dataset {
     });
   }
 
-  /// Passes copies of the listed rows, likewise.
+  /// Passes copies of the listed rows, likewise. All pieces but the last have a multiple of 16
+  /// rows.
   void visit(std::span<const Index> listed, PieceVisitor visitor) const {
     visit_pieces(std::ssize(listed), visitor, [&](Index first, Index count, T* to) {
       source_.gather(listed.subspan(first, count), to);

@@ -90,8 +90,6 @@ inline bool has_size_limits(const KMeansOptions& options) {
 
 /// Refuses the options that do not go together.
 inline void check_combination(const KMeansOptions& options) {
-  require(options.metric != Metric::manhattan(),
-          "metric is manhattan, which k-means does not have");
   if (options.refine) {
     require(options.metric == Metric::euclidean(), "refine is true and metric is ",
             name(options.metric), "; only Euclidean fits can be refined");

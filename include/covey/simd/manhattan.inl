@@ -42,6 +42,18 @@ COVEY_INLINE void store_bounds(float* to, Doubles sums, double scale) {
   store(to, __builtin_convertvector(sums * scale, HalfFloats));
 }
 
+/// Makes one bound infinite, and returns the least.
+COVEY_INLINE float skip_slot(float* bounds, Index slots, std::int32_t skipped) {
+  const auto none = broadcast<Floats>(infinity);
+  Floats least = none;
+  for (Index slot = 0; slot < slots; slot += lanes) {
+    const Floats kept = counting_from(slot) == skipped ? none : load<Floats>(bounds + slot);
+    store(bounds + slot, kept);
+    least = min(least, kept);
+  }
+  return reduce<Reduction::least>(least);
+}
+
 template <class T>
 void manhattan_screen(const ManhattanTiles<T>& tiles, ManhattanBatch<T>& batch) {
   using Vector = VectorOf<T>;
@@ -58,17 +70,45 @@ void manhattan_screen(const ManhattanTiles<T>& tiles, ManhattanBatch<T>& batch) 
     for (Index i = 0; i < batch_rows; ++i)
       store_bounds(batch.bounds + i * slots + slot, sums[i], scale);
   }
-  const auto none = broadcast<Floats>(infinity);
-  for (Index i = 0; i < batch_rows; ++i) {
-    float* bounds = batch.bounds + i * slots;
-    Floats least = none;
-    for (Index slot = 0; slot < slots; slot += lanes) {
-      const Floats kept =
-          counting_from(slot) == batch.skipped[i] ? none : load<Floats>(bounds + slot);
-      store(bounds + slot, kept);
-      least = min(least, kept);
+  for (Index i = 0; i < batch_rows; ++i)
+    batch.least[i] = skip_slot(batch.bounds + i * slots, slots, batch.skipped[i]);
+}
+
+inline Index take_least(float* bounds, Index slots, float& least) {
+  Index slot = 0;
+  unsigned found = 0;
+  for (; found == 0; slot += lanes)
+    found = at_most(load<Floats>(bounds + slot), broadcast<Floats>(least));
+  slot += __builtin_ctz(found) - lanes;
+  least = skip_slot(bounds, slots, static_cast<std::int32_t>(slot));
+  return slot;
+}
+
+/// Transposes a square of vectors, whose values are `Step` lanes wide.
+template <int Step, int Run = lanes / 2>
+COVEY_INLINE void transpose_square(Ints* square) {
+  COVEY_UNROLL
+  for (int i = 0; i < lanes / Step; ++i) {
+    if ((i & Run / Step) != 0) continue;
+    const Ints even = interleave<Run, false>(square[i], square[i + Run / Step]);
+    square[i + Run / Step] = interleave<Run, true>(square[i], square[i + Run / Step]);
+    square[i] = even;
+  }
+  if constexpr (Run > Step) transpose_square<Step, Run / 2>(square);
+}
+
+template <class T>
+void to_columns(const T* const* rows, Index dims, T* columns, Index stride) {
+  constexpr int step = sizeof(T) / 4;
+  constexpr Index width = lanes / step;
+  for (Index col = 0; col < dims; col += width) {
+    const Index count = min(width, dims - col);
+    for (Index first = 0; first < tile_size; first += width) {
+      Ints square[width];
+      for (Index i = 0; i < width; ++i) square[i] = load_first(rows[first + i] + col, count * step);
+      transpose_square<step>(square);
+      for (Index i = 0; i < count; ++i) store(columns + (col + i) * stride + first, square[i]);
     }
-    batch.least[i] = reduce<Reduction::least>(least);
   }
 }
 
@@ -106,4 +146,5 @@ Sides<T> sides_of(const T* values, const T* weights, Index count, T pivot) {
 
 template <class T>
 inline constexpr ManhattanKernels<T> manhattan_kernels = {
-    with_distance<manhattan_distance<T>>(row_kernels<T>), manhattan_screen<T>, sides_of<T>};
+    with_distance<manhattan_distance<T>>(row_kernels<T>), manhattan_screen<T>, take_least,
+    to_columns<T>, sides_of<T>};

@@ -51,6 +51,13 @@ struct ManhattanKernels {
 
   void (*screen)(const ManhattanTiles<T>& tiles, ManhattanBatch<T>& batch);
 
+  /// Returns the first slot of one row whose bound is `least`. Makes that bound infinite, and
+  /// `least` the least of the others.
+  Index (*take_least)(float* bounds, Index slots, float& least);
+
+  /// Copies `tile_size` rows so that each column's values follow each other, `stride` apart.
+  void (*to_columns)(const T* const* rows, Index dims, T* columns, Index stride);
+
   /// `count` is a multiple of 16, and a NaN is on neither side. `weights` may be null.
   Sides<T> (*sides)(const T* values, const T* weights, Index count, T pivot);
 };

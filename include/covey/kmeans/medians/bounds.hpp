@@ -20,7 +20,7 @@ class ManhattanBounds {
   static constexpr Index block_rows = 256;
 
   /// Without `keeps_bounds`, it has one group and screens it in every pass.
-  ManhattanBounds(const Problem<T>& problem, bool keeps_bounds)
+  [[gnu::cold]] ManhattanBounds(const Problem<T>& problem, bool keeps_bounds)
       : data_(problem.data()),
         frame_(problem.frame()),
         clusters_(problem.clusters()),
@@ -143,20 +143,21 @@ class ManhattanBounds {
 
   /// Measures the centroids of a group that the screen has not ruled out, the likeliest first.
   void settle(Block& block, Index row, Range slots, float* bounds, float least) const {
-    Index likeliest = 0;
-    while (likeliest + 1 < slots.size() && bounds[likeliest] != least) ++likeliest;
-    challenge(block, row, order_[slots.first + likeliest]);
-    bounds[likeliest] = infinity;
-    float others = infinity;
-    for (Index i = 0; i < slots.size(); ++i) {
-      if (bounds[i] <= block.upper[row]) {
-        challenge(block, row, order_[slots.first + i]);
-      } else {
-        others = std::min(others, bounds[i]);
+    const Index likeliest =
+        screen_.kernels().take_least(bounds, round_up(slots.size(), simd::tile_size), least);
+    if (likeliest < slots.size()) challenge(block, row, order_[slots.first + likeliest]);
+    if (least <= block.upper[row]) {
+      least = infinity;
+      for (Index i = 0; i < slots.size(); ++i) {
+        if (bounds[i] <= block.upper[row]) {
+          challenge(block, row, order_[slots.first + i]);
+        } else {
+          least = std::min(least, bounds[i]);
+        }
       }
     }
     float& lower = block.lower[slots.first / group_size_ * block_rows + row];
-    lower = std::min(lower, others);
+    lower = std::min(lower, least);
   }
 
   /// The nearer of a centroid and the row's own becomes its own. The other joins the lower bounds.

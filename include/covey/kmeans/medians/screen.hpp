@@ -19,7 +19,8 @@ namespace covey::detail {
 template <Scalar T>
 class ManhattanScreen {
  public:
-  ManhattanScreen(const Dataset<T>& data, const Frame<T>& frame, Index points)
+  [[gnu::cold, gnu::noinline]] ManhattanScreen(const Dataset<T>& data, const Frame<T>& frame,
+                                               Index points)
       : kernels_(simd::manhattan_kernels_for<T>(data.kernels())),
         dims_(data.cols()),
         scale_(frame.map().scale),
@@ -37,6 +38,8 @@ class ManhattanScreen {
     const auto scale = static_cast<T>(scale_ / error_);
     kernels_.screen({&tiles_[slots.first * dims_], slots.size(), dims_, scale}, batch);
   }
+
+  [[nodiscard]] const simd::ManhattanKernels<T>& kernels() const { return kernels_; }
 
   /// Bounds on an exact distance.
   [[nodiscard]] float above(double distance) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <span>
 
 #include "covey/backend/problem.hpp"
@@ -16,7 +17,7 @@ namespace covey::detail {
 template <Scalar T>
 class ManhattanSeedScreen final : public SeedScreen {
  public:
-  explicit ManhattanSeedScreen(const Problem<T>& problem)
+  [[gnu::cold]] explicit ManhattanSeedScreen(const Problem<T>& problem)
       : data_(problem.data()),
         screen_(data_, problem.frame(), most_trials),
         may_overflow_(4 * data_.magnitudes().largest * static_cast<double>(data_.cols()) >
@@ -136,5 +137,10 @@ class ManhattanSeedScreen final : public SeedScreen {
   Buffer<Label> owners_;
   Buffer<std::uint16_t> closer_;  // a bit for each trial that may be nearer; at first, for trial 0
 };
+
+template <Scalar T>
+std::unique_ptr<SeedScreen> manhattan_seed_screen(Problem<T>& problem) {
+  return std::make_unique<ManhattanSeedScreen<T>>(problem);
+}
 
 }  // namespace covey::detail

@@ -14,7 +14,7 @@ namespace covey::detail {
 template <Scalar T>
 class ManhattanStep {
  public:
-  explicit ManhattanStep(const Problem<T>& problem)
+  [[gnu::cold]] explicit ManhattanStep(const Problem<T>& problem)
       : problem_(problem), data_(problem.data()), algorithm_(algorithm_for(problem)) {
     if (algorithm_ != Algorithm::kd_tree) bounds_.emplace(problem, algorithm_ == Algorithm::bounds);
   }
@@ -49,7 +49,7 @@ class ManhattanStep {
     if (problem.algorithm() != Algorithm::automatic) return problem.algorithm();
     // A search of the tree costs as much as screening some thousands of centroids.
     const Index dims = problem.data().cols();
-    if (dims <= 8 && problem.clusters() >= Index{1024} << (dims / 2)) return Algorithm::kd_tree;
+    if (dims <= 8 && problem.clusters() >= Index{2048} << (3 * dims / 4)) return Algorithm::kd_tree;
     return problem.passes() > 2 ? Algorithm::bounds : Algorithm::lloyd;
   }
 

@@ -19,6 +19,7 @@ class MedianUpdate {
   /// Takes in the clusters that are flagged in `wanted`.
   MedianUpdate(const Dataset<T>& data, const Labels& labels, std::span<const char> wanted)
       : data_(data),
+        kernels_(simd::manhattan_kernels_for<T>(data.kernels())),
         clusters_(std::ssize(wanted)),
         starts_(clusters_ + 2, 0),
         tasks_(clusters_ + 1, 0) {
@@ -52,12 +53,13 @@ class MedianUpdate {
   }
 
  private:
-  /// The columns in a strip: a few cache lines of each row at least, but enough strips for all
-  /// threads. Streamed rows are read whole for each strip, so theirs are wide.
+  /// The columns in a strip of a cluster with so many rows. Those of resident rows fit the cache,
+  /// but are a line wide at least. Streamed rows are read anew for each strip, so theirs are wide.
   [[nodiscard]] Index width(Index rows) const {
-    const Index room = data_.has_points() ? Index{1} << 16U : streamed_index_size / 4;
+    const Index fitting = data_.is_streamed() ? divide_up(streamed_index_size / 4, rows)
+                                              : std::max<Index>((Index{1} << 16U) / rows, 16);
     const Index share = divide_up(data_.cols() * (data_.rows() / rows), data_.threads());
-    return std::min({std::max<Index>(room / rows, 16), share, data_.cols()});
+    return std::min({fitting, share, data_.cols()});
   }
 
   void take_strip(std::span<const Index> rows, Range cols, Buffer<T>& room, T* centroid) const {
@@ -66,34 +68,44 @@ class MedianUpdate {
         round_up(count, 16) | 16;  // odd in lines, so columns do not evict each other
     room.make_room((cols.size() + 1) * stride);
     T* columns = room.data();
-    for (Index col = 0; col <= cols.size(); ++col) {
-      std::fill_n(columns + col * stride + (count - 1) / 16 * 16, 16,
-                  std::numeric_limits<T>::quiet_NaN());
-    }
-    const auto copy = [&](Index i, const T* row) {
-      for (Index col = 0; col < cols.size(); ++col)
-        columns[col * stride + i] = row[cols.first + col];
-    };
     if (data_.has_points()) {
-      for (Index i = 0; i < count; ++i) {
-        if (i + 8 < count) prefetch(data_.row(rows[i + 8]) + cols.first, cols.size());
-        copy(i, data_.row(rows[i]));
-      }
+      transpose(data_.block({0, data_.rows()}), rows.data(), count, cols, columns, stride);
     } else {
       data_.visit(rows, [&](Index first, simd::Rows<T> piece) {
-        for (Index i = 0; i < piece.count; ++i) copy(first + i, piece.data + i * piece.stride);
+        transpose(piece, nullptr, piece.count, cols, columns + first, stride);
       });
     }
 
     T* weights = data_.weights().empty() ? nullptr : columns + cols.size() * stride;
-    for (Index i = 0; weights != nullptr && i < count; ++i) weights[i] = data_.weights()[rows[i]];
-    const MedianSearch<T> search(simd::manhattan_kernels_for<T>(data_.kernels()), weights, count);
+    for (Index i = 0; weights != nullptr && i < stride; ++i)
+      weights[i] = i < count ? data_.weights()[rows[i]] : 0;
+    const MedianSearch<T> search(kernels_, weights, count);
     for (Index col = cols.first; col < cols.last; ++col) {
-      centroid[col] = search.median(columns + (col - cols.first) * stride, centroid[col]);
+      T* column = columns + (col - cols.first) * stride;
+      std::fill(column + count, column + round_up(count, 16), std::numeric_limits<T>::quiet_NaN());
+      centroid[col] = search.median(column, centroid[col]);
+    }
+  }
+
+  /// Copies the listed rows, or without a list the first. The last is repeated up to a whole tile.
+  [[gnu::noinline]] void transpose(simd::Rows<T> from, const Index* listed, Index count, Range cols,
+                                   T* columns, Index stride) const {
+    const auto row = [&](Index i) {
+      i = std::min(i, count - 1);
+      return from.data + (listed != nullptr ? listed[i] : i) * from.stride + cols.first;
+    };
+    for (Index first = 0; first < count; first += simd::tile_size) {
+      const T* tile[simd::tile_size];
+      for (Index i = 0; i < simd::tile_size; ++i) {
+        tile[i] = row(first + i);
+        prefetch(row(first + i + simd::tile_size), std::min<Index>(cols.size(), 64));
+      }
+      kernels_.to_columns(tile, cols.size(), columns + first, stride);
     }
   }
 
   const Dataset<T>& data_;
+  const simd::ManhattanKernels<T>& kernels_;
   Index clusters_;
   Buffer<Index> starts_;  // of each cluster in `members_`, and of the end
   Buffer<Index> tasks_;   // before each cluster's, and in all
