@@ -66,7 +66,7 @@ class CpuStep {
 
   void start() {
     if (algorithm_ == Algorithm::bounds) {
-      const bool is_few = clusters() <= FewStep<T>::most_clusters && problem_.data().has_points();
+      const bool is_few = clusters() <= FewStep<T>::most_clusters;
       is_few ? start<FewStep<T>>() : start<BoundsStep<T>>();
     } else if (algorithm_ == Algorithm::kd_tree) {
       has_small_clusters() ? start<SearchStep<T>>() : start<FilterStep<T>>();

@@ -36,7 +36,6 @@ class FewStep {
     const bool has_bounds = !partition.is_blank() && previous_.size() > 0;
     if (has_bounds) measure_moves(centroids);
     const simd::FewCentroids<T> few = prepare(centroids);
-    const simd::RowKernels<T>& kernels = data_.row_kernels();
     std::atomic<Index> measured = 0;
     parallel_blocks(data_.rows(), block_rows, data_.threads(), [&](Range range, int worker) {
       const simd::Leads leads = {&labels_[range.first], &upper_[range.first], &leads_[range.first]};
@@ -46,8 +45,10 @@ class FewStep {
       if (open == 0) return;
       measured += open;
       std::int32_t news[block_rows + 16];
-      const Index count =
-          kernels.nearest_of_few(data_.block(range), {rows, open}, few, leads, news);
+      const Index count = data_.has_points()
+                              ? data_.row_kernels().nearest_of_few(data_.block(range), {rows, open},
+                                                                   few, leads, news)
+                              : measure_copies(range, {rows, open}, few, leads, news);
       partition.write(worker, [&](auto& writer) {
         for (const std::int32_t place : std::span(news, count)) {
           const Index row = range.first + place;
@@ -79,6 +80,36 @@ class FewStep {
     }
     previous_ = centroids;
     return {scaled_.data(), centroids.rows(), stride_, scale, list_margin(data_.cols())};
+  }
+
+  /// `nearest_of_few`, for rows that have to be read. They are numbered by their places in the
+  /// list.
+  Index measure_copies(Range range, simd::RowList open, simd::FewCentroids<T> few,
+                       simd::Leads leads, std::int32_t* news) const {
+    Index listed[block_rows];
+    std::int32_t places[block_rows + 16];
+    Label labels[block_rows];
+    float upper[block_rows];
+    float least[block_rows];
+    for (std::int32_t i = 0; i < open.count; ++i) {
+      listed[i] = range.first + open.rows[i];
+      places[i] = i;
+      labels[i] = leads.labels[open.rows[i]];
+    }
+    Index count = 0;
+    data_.visit(std::span(listed, open.count), [&](Index first, simd::Rows<T> piece) {
+      const Index found = data_.row_kernels().nearest_of_few(
+          piece, {places, piece.count}, few, {labels + first, upper + first, least + first},
+          news + count);
+      for (std::int32_t& row : std::span(news + count, found)) row = open.rows[first + row];
+      count += found;
+    });
+    for (Index i = 0; i < open.count; ++i) {
+      leads.labels[open.rows[i]] = labels[i];
+      leads.upper[open.rows[i]] = upper[i];
+      leads.least[open.rows[i]] = least[i];
+    }
+    return count;
   }
 
   void measure_moves(const Matrix<T>& centroids) {
@@ -129,7 +160,7 @@ class FewStep {
   void break_tie(Index row, const Matrix<T>& centroids) {
     constexpr std::array<Label, most_clusters> all = {0, 1, 2, 3};
     labels_[row] =
-        data_.nearest_of(data_.row(row), centroids, std::span(all).first(centroids.rows()));
+        data_.nearest_of(data_.read(row).data, centroids, std::span(all).first(centroids.rows()));
     upper_[row] = unknown;  // the bounds may have been another centroid's
   }
 
