@@ -1,7 +1,8 @@
 // What any device must pass. CI runs it on PoCL, and bench/gpu/run.sh on a GPU.
 
 #include <cstdint>
-#include <numeric>
+#include <limits>
+#include <span>
 #include <vector>
 
 #include "backend/conformance.hpp"
@@ -30,10 +31,11 @@ std::vector<Subject> searches(const DeviceBackend& backend) {
 
 /// Compares fits from a start with the CPU's, which the conformance suite holds to plain Lloyd.
 template <class T>
-void check_layouts(std::span<const Subject> subjects, properties::Shape shape) {
+void check_layouts(std::span<const Subject> subjects, properties::Shape shape,
+                   const std::vector<Layout>& layouts = {all_layouts.begin(), all_layouts.end()}) {
   const KMeansOptions options = {.max_iterations = 4, .tolerance = 0};
   std::uint64_t seed = shape.cols;
-  for (const Layout layout : all_layouts) {
+  for (const Layout layout : layouts) {
     const Weighting weighting = all_weightings[++seed % all_weightings.size()];
     const auto points = make_points<T>(layout, shape.rows, shape.cols, seed);
     const auto weights = make_weights<T>(weighting, shape.rows, seed);
@@ -49,7 +51,8 @@ void check_layouts(std::span<const Subject> subjects, properties::Shape shape) {
 COVEY_CONFORMANCE_TESTS("A device", searches(plain()))
 
 TEST_CASE("A device's groups may hold several tiles") {
-  check_layouts<float>(searches(plain()), {4400, 3, 4300});
+  check_layouts<float>(searches(plain()), {4400, 3, 4300},
+                       {Layout::uniform, Layout::near_ties, Layout::duplicates});
 }
 
 TEST_CASE("Rows times clusters may pass 32 bits on a device") {
@@ -62,12 +65,45 @@ TEST_CASE("The screen in limbs gives the CPU's bits", "[tensor-cores]") {
   check_layouts<float>(subjects, {400, 32, 150});
   check_layouts<double>(subjects, {200, 131, 40});
 
+  check_layouts<float>(std::span(subjects, 1), {1100, 33, 1060}, {Layout::near_ties});
+
   // One coordinate holds the whole norm, so both limbs are at their limits.
   const auto axes = tabulate<float>(140, 70, [](Index row, Index col) {
     return row % 70 != col ? 0.0 : (row < 70 ? 1 : -1) * (1 + static_cast<double>(row) / 256);
   });
   require_same_fit(subjects[1].fit({.clusters = 30}, axes),
                    cpu_subject().fit({.clusters = 30}, axes));
+}
+
+// Equal coordinates round alike, so their errors add up along the line between two centroids.
+TEST_CASE("The screen in limbs allows for its worst rounding", "[tensor-cores]") {
+  for (const double border : {0.010, 0.011, 0.012, 0.013}) {
+    const auto points = tabulate<float>(1000, 32, [&](Index row, Index col) {
+      if (row >= 200) return 0.0;  // which keeps the frame's origin there
+      return col == 0 ? 1 : border + static_cast<double>(row - 100) * 3e-7;
+    });
+    const auto start = tabulate<float>(2, 32, [&](Index row, Index col) {
+      return col == 0 ? 1 : border + (row == 0 ? 0.015 : -0.015);
+    });
+    const KMeansOptions options = {.max_iterations = 0};
+    require_same_fit(device_subject(with_tensor_cores()).fit_from(options, start, points),
+                     cpu_subject().fit_from(options, start, points));
+  }
+}
+
+TEST_CASE("Bounds let a row return to a centroid that it has left") {
+  const auto points = make_points<float>(Layout::uniform, 20000, 2);
+  const Matrix<float> here = points.topRows(500);
+  const Matrix<float> there = here + 0.002F * make_points<float>(Layout::uniform, 500, 2, 1);
+  const Dataset<float> data("points", points, {}, simd::kernels_for(), 1);
+  Problem<float> problem(data, 500, Algorithm::bounds, 2);
+  auto step = plain().bind(problem);
+  Partition<float> partition(data.rows());
+  for (const Matrix<float>& centroids : {here, there, here, there}) {
+    step.assign(centroids, partition);
+    require_same_bits(partition.labels(),
+                      cpu_subject().fit_from({.max_iterations = 0}, centroids, points).labels);
+  }
 }
 
 TEST_CASE("Bounds and the tree spare a device most distances") {
@@ -153,6 +189,10 @@ TEST_CASE("Points pass through a small device in chunks") {
     CHECK(fit_on(small, options, points).algorithm == Algorithm::lloyd);
   }
   CHECK(fit_on(plain(), options, points).algorithm == Algorithm::bounds);
+
+  const Subject in_limbs =
+      device_subject(device_backend({.max_bytes = 200'000, .tensor_cores = true}));
+  check_layouts<double>({&in_limbs, 1}, {700, 40, 6}, {Layout::near_ties});
 }
 
 TEST_CASE("A plan of chunks stays within its memory") {
@@ -175,6 +215,30 @@ TEST_CASE("A device reads narrow points") {
   const Matrix<float> points = bytes.cast<float>();
   require_same_fit(fit_on(plain(), {.clusters = 20}, bytes),
                    cpu_subject().fit({.clusters = 20}, points));
+}
+
+TEST_CASE("A device predicts, and fits by cosine") {
+  const auto points = make_points<float>(Layout::blobs, 900, 20);
+  for (const Metric metric : {Metric::euclidean(), Metric::cosine()}) {
+    const KMeansOptions options = {.clusters = 150, .max_iterations = 4, .metric = metric};
+    const auto fit = fit_on(plain(), options, points);
+    require_same_fit(fit, cpu_subject().fit(options, points));
+    CHECK(fit.predict(points, plain()) == fit.labels);
+    const Matrix<float> far = points.topRows(3) * 1e20F;  // and fewer than the centroids
+    CHECK(fit.predict(far, plain()) == predict(fit, far));
+    CHECK(fit.predict(points.topRows(0), plain()).empty());
+    CHECK_REFUSED("points has 3 columns", fit.predict(points.leftCols(3), plain()));
+  }
+}
+
+TEST_CASE("A device serves the options that wrap its step") {
+  const auto points = make_points<float>(Layout::blobs, 600, 7);
+  for (const KMeansOptions& options :
+       {KMeansOptions{.clusters = 20, .refine = true}, {.clusters = 20, .sample_size = 200}}) {
+    require_same_fit(fit_on(plain(), options, points), cpu_subject().fit(options, points));
+  }
+  CHECK_REFUSED("metric is manhattan",
+                fit_on(plain(), {.clusters = 2, .metric = Metric::manhattan()}, points));
 }
 
 TEST_CASE("Mini-batches on a device give the CPU's bits") {

@@ -202,7 +202,8 @@ Functions memory_functions() {
           }),
       COVEY_DEFINE(cuMemFree,
                    [](CUdeviceptr pointer) {
-                     state->allocator->release(locate(pointer, 1).first);
+                     state->allocator->release(locate(pointer, 1).first,
+                                               Index(state->memory[pointer].size));
                      state->memory.erase(pointer);
                    }),
       COVEY_DEFINE(cuMemcpyHtoDAsync,

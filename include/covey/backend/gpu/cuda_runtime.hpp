@@ -134,7 +134,7 @@ class CudaStream final : public Stream {
   }
 
   /// `cuMemFree` may wait for the commands, but does not promise to.
-  void release(Address buffer) noexcept override {
+  void release(Address buffer, Index /*size*/) noexcept override {
     device_.clean_up(COVEY_CUDA_FUNCTION(cuStreamSynchronize), stream_.get());
     device_.clean_up(COVEY_CUDA_FUNCTION(cuMemFree), pointer(buffer));
   }

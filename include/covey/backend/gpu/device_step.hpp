@@ -43,14 +43,14 @@ class DeviceStep {
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     ClusterSums<T>* sums = partition.sums();
-    const bool is_fresh = partition.is_blank() || !is_settled_ ||
+    const bool is_fresh = partition.is_blank() || &partition != settled_ ||
                           (sums != nullptr && (!sums_ || sums->keeper() != sums_.get()));
     if (is_fresh || sums == nullptr) sums_.reset();
     if (is_fresh && sums != nullptr) {
       sums_ =
           std::make_shared<DeviceSums<T>>(queue_, sums->grid(), centroids.rows(), data().threads());
     }
-    is_settled_ = false;
+    settled_ = nullptr;
     centroids_.write(centroids.data(), centroids.size());
     search_->load(centroids, centroids_.address(), is_fresh);
 
@@ -60,7 +60,7 @@ class DeviceStep {
                       [&](const Chunk& chunk) { distance_count += finish(chunk, partition); });
     };
     sums != nullptr ? sums->entrust(sums_, pass) : pass();
-    is_settled_ = true;
+    settled_ = &partition;
     return {algorithm_, distance_count};
   }
 
@@ -151,8 +151,8 @@ class DeviceStep {
   std::unique_ptr<Search<T>> search_;
   std::shared_ptr<DeviceSums<T>> sums_;
   Buffer<Move> fetched_;
-  Index imaged_ = 0;         // the chunks whose images have come to stay
-  bool is_settled_ = false;  // whether the device holds the result of a whole assignment
+  Index imaged_ = 0;                       // the chunks whose images have come to stay
+  const Partition<T>* settled_ = nullptr;  // whose labels the device holds
 };
 
 }  // namespace covey::detail::gpu

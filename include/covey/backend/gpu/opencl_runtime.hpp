@@ -11,6 +11,7 @@
 #include <CL/cl.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <map>
 #include <memory>
@@ -139,13 +140,16 @@ class OpenClDevice final : public Device {
   [[nodiscard]] cl_device_id id() const { return description_.id; }
   [[nodiscard]] std::string name() const override { return description_.name; }
 
-  /// OpenCL does not say how much is free.
+  /// OpenCL does not say how much is free, so only this device's own buffers are known to take any.
   MemoryLimits memory() override {
-    return {static_cast<Index>(info<cl_ulong>(id(), CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3),
+    const auto total = static_cast<Index>(info<cl_ulong>(id(), CL_DEVICE_GLOBAL_MEM_SIZE));
+    return {std::max<Index>(0, total - allocated_) / 4 * 3,
             static_cast<Index>(info<cl_ulong>(id(), CL_DEVICE_MAX_MEM_ALLOC_SIZE))};
   }
 
   std::unique_ptr<Stream> open() override;
+
+  void count_allocated(Index size) { allocated_ += size; }
 
   cl_context context() {
     const std::lock_guard lock(mutex_);
@@ -189,6 +193,7 @@ class OpenClDevice final : public Device {
   }
 
   Description description_;
+  std::atomic<Index> allocated_ = 0;
   std::mutex mutex_;
   Owned<cl_context, clReleaseContext> context_;
   std::map<std::string_view, OwnedProgram> programs_;
@@ -200,12 +205,17 @@ class OpenClStream final : public Stream {
       : device_(device), queue_(make_queue()), aside_(make_queue()) {}
 
   Address allocate(Index size) override {
-    return std::bit_cast<Address>(create("clCreateBuffer", clCreateBuffer, device_.context(),
-                                         cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr));
+    cl_mem buffer = create("clCreateBuffer", clCreateBuffer, device_.context(),
+                           cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr);
+    device_.count_allocated(size);
+    return std::bit_cast<Address>(buffer);
   }
 
   /// OpenCL keeps a buffer until its commands have run.
-  void release(Address buffer) noexcept override { clReleaseMemObject(memory(buffer)); }
+  void release(Address buffer, Index size) noexcept override {
+    clReleaseMemObject(memory(buffer));
+    device_.count_allocated(-size);
+  }
 
   void read(Address from, Index offset, void* to, Index size) override {
     check(clEnqueueReadBuffer(queue_.get(), memory(from), CL_TRUE, offset, size, to, 0, nullptr,

@@ -14,7 +14,7 @@ struct DeviceOptions {
   /// The shards of one process on one device share it. Points that do not fit pass in chunks.
   Index max_bytes = 0;
   /// Screens points of 32 or more columns on tensor cores, which needs compute capability 8.0. It
-  /// is off because the instruction has not yet run on a GPU. `OpenCl` does the same arithmetic
+  /// is off because its instructions have not yet run on a GPU. `OpenCl` does the same arithmetic
   /// slowly, for tests.
   bool tensor_cores = false;
 };

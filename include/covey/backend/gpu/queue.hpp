@@ -41,7 +41,7 @@ class Workspace {
   }
 
   void give(Address address, Index size) noexcept {
-    if (size > most_bytes) return stream_->release(address);
+    if (size > most_bytes) return stream_->release(address, size);
     spare_.push_back({address, size});
     spare_size_ += size;
     trim(most_bytes);
@@ -58,7 +58,7 @@ class Workspace {
 
   void trim(Index room) noexcept {
     while (spare_size_ > room || spare_.size() > most_buffers) {
-      stream_->release(spare_.front().address);
+      stream_->release(spare_.front().address, spare_.front().size);
       spare_size_ -= spare_.front().size;
       spare_.erase(spare_.begin());
     }

@@ -40,7 +40,7 @@ class Stream {
   virtual Address allocate(Index size) = 0;
 
   /// The commands that use the buffer may not have run yet.
-  virtual void release(Address buffer) noexcept = 0;
+  virtual void release(Address buffer, Index size) noexcept = 0;
 
   // These three return when the copy is made.
   virtual void read(Address from, Index offset, void* to, Index size) = 0;

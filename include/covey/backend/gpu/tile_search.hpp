@@ -16,8 +16,9 @@ struct Groups {
   Index size;
   Index count;
 
-  explicit Groups(Index clusters)
-      : size(divide_up(clusters, most_groups * tile_size) * tile_size),
+  /// Without bounds, more groups would only shorten the recheck of a near tie within one.
+  Groups(Index clusters, bool has_bounds)
+      : size(divide_up(clusters, (has_bounds ? most_groups : 8) * tile_size) * tile_size),
         count(divide_up(clusters, size)) {}
 };
 
@@ -27,7 +28,7 @@ template <Scalar T>
 class TileSearch final : public Search<T> {
  public:
   static Needs needs(Index clusters, ImageForm form, bool has_bounds) {
-    const Index groups = Groups(clusters).count;
+    const Index groups = Groups(clusters, has_bounds).count;
     const Needs dense = {.fixed = clusters * (form.bytes() + bytes_of<Label, Label>),
                          .scratch = groups * bytes_of<Leaders>,
                          .widest = groups * bytes_of<Leaders>};
@@ -43,7 +44,7 @@ class TileSearch final : public Search<T> {
         queue_(rows.queue()),
         imager_(imager),
         clusters_(problem.clusters()),
-        groups_(clusters_),
+        groups_(clusters_, has_bounds),
         has_bounds_(has_bounds),
         images_(queue_, imager.form(), clusters_),
         device_order_(queue_, 2 * clusters_),

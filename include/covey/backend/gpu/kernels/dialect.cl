@@ -4,7 +4,7 @@ R"kernel(
 // No product is fused with a sum unless `fma` says so: by the pragma here, and by NVRTC's
 // --fmad=false. Both languages round +, -, *, /, sqrt and fma of doubles correctly.
 
-#ifdef __OPENCL_VERSION__
+#ifndef __CUDA_ARCH__
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

@@ -31,6 +31,8 @@ FUNCTION void load_slab(IN_SHARED Quad* slab, const GLOBAL Quad* images,
   }
 }
 
+FUNCTION void await_slabs(void) { SYNC_BLOCK(); }
+
 FUNCTION void multiply_slabs(Product products[CELL][CELL], const IN_SHARED Quad* rows,
                              const IN_SHARED Quad* centroids, int columns) {
   for (int col = 0; col < columns; ++col) {

@@ -1,10 +1,10 @@
 R"kernel(
-// The neighbour graph of G-OPTICS (Melo et al., 2016): count, scan, fill and sort. Where they compare
-// all pairs, each thread here walks a tree over the points, and neighbouring threads walk alike.
+// The neighbour graph of G-OPTICS (Melo et al., 2016): count, scan, fill and sort. Each thread
+// walks a tree over the points, and neighbouring threads walk alike.
 
-// Without `neighbors`, writes the degree of each row from `first_row` up to `last_row` to `offsets`.
-// With them, fills those rows' lists, the first of which starts at 0. `reach` is `max_length` in the
-// frame.
+// Takes the rows from `first_row` up to `last_row`. Without `neighbors` it writes their degrees to
+// `offsets`. With them it fills their lists, the first of which starts at 0. `reach` is
+// `max_length` in the frame.
 KERNEL find_neighbors(const GLOBAL Real* points, Index rows, Index dims, const GLOBAL Node* nodes,
                       const GLOBAL Quad* boxes, const GLOBAL Quad* images, const GLOBAL int* ids,
                       const GLOBAL Size* sizes, double max_length, double reach, Margin margin,

@@ -87,7 +87,8 @@ FUNCTION void enter_rivals(Contest* contest, int rivals, Index first, Index last
   for (int lane = 0; rivals >> lane != 0; ++lane) {
     if ((rivals >> lane & 1) == 0) continue;
     for (Index cell = first + lane * CELL; cell < last; cell += TILE) {
-      for (Index place = cell; place < min(cell + CELL, last); ++place) enter(contest, order[place]);
+      const Index end = min(cell + CELL, last);
+      for (Index place = cell; place < end; ++place) enter(contest, order[place]);
     }
   }
 }

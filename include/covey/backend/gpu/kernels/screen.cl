@@ -2,8 +2,8 @@ R"kernel(
 // The fused product and search. A block takes a tile of rows through the tiles of one group of
 // centroids, and only the leaders of each row leave it.
 
-// A key is the bits of a measured squared distance, with the centroid's place in its cell in the last
-// three. Keys order as the distances do, but for negative ones, which all stand for 0.
+// A key is the bits of a measured squared distance, with the centroid's place in its cell in the
+// last three. Keys order as the distances do, but for negative ones, which all stand for 0.
 #define NO_KEY 0x7f000000
 #define LANES (TILE / CELL)
 
@@ -32,27 +32,28 @@ FUNCTION void rank_cell(LaneLeaders* found, Product products[CELL][CELL],
 }
 
 // Where a member of `LaneLeaders` lies in shared memory.
-FUNCTION int slot_of(int member, int lane, int row) { return (member * LANES + lane) * TILE + row; }
+FUNCTION IN_SHARED int* slot(IN_SHARED Quad* room, int member, int lane, int row) {
+  return &room[(member * LANES + lane) * (TILE / 4) + row / 4].at[row % 4];
+}
 
-FUNCTION Leaders merge_lanes(const IN_SHARED int* slots, int row, int lanes, Margin margin,
-                             float norm) {
+FUNCTION Leaders merge_lanes(IN_SHARED Quad* room, int row, int lanes, Margin margin, float norm) {
   int best = NO_KEY;
   int second = NO_KEY;
   int leader = 0;
   for (int lane = 0; lane < lanes; ++lane) {
-    const int key = slots[slot_of(0, lane, row)];
-    second = min(min(second, slots[slot_of(1, lane, row)]), max(best, key));
+    const int key = *slot(room, 0, lane, row);
+    second = min(min(second, *slot(room, 1, lane, row)), max(best, key));
     if (key < best) leader = lane;
     best = min(best, key);
   }
   Leaders leaders;
   leaders.best = bits_float(best);
   leaders.second = bits_float(second);
-  leaders.place = slots[slot_of(2, leader, row)] + leader * CELL + (best & (CELL - 1));
+  leaders.place = *slot(room, 2, leader, row) + leader * CELL + (best & (CELL - 1));
   leaders.rivals = 0;
   const float limit = most_measured(margin, upper_bound(margin, leaders.best, norm), norm);
   for (int lane = 0; leaders.second <= limit && lane < lanes; ++lane) {
-    const int key = slots[slot_of(lane == leader ? 1 : 0, lane, row)];
+    const int key = *slot(room, lane == leader ? 1 : 0, lane, row);
     if (bits_float(key) <= limit) leaders.rivals |= 1 << lane;
   }
   return leaders;
@@ -103,7 +104,7 @@ TILE_KERNEL screen(const GLOBAL Quad* row_images, const GLOBAL Size* row_sizes, 
       SYNC_BLOCK();
       if (tile == 0 || dims > SLAB_COLUMNS) load_slab(room, row_images, tile_rows, col, (int)dims);
       load_slab(room + SLAB_QUADS, centroid_images, tile_places, col, (int)dims);
-      SYNC_BLOCK();
+      await_slabs();
       if (is_busy) {
         multiply_slabs(products, room, room + SLAB_QUADS, min(SLAB_COLUMNS, (int)dims - col));
       }
@@ -113,21 +114,20 @@ TILE_KERNEL screen(const GLOBAL Quad* row_images, const GLOBAL Size* row_sizes, 
     }
   }
 
-  IN_SHARED int* slots = (IN_SHARED int*)room;
   SYNC_BLOCK();
   if (multiplies(THREAD, count, members)) {
     UNROLL
     for (int i = 0; i < CELL; ++i) {
-      slots[slot_of(0, lane_of(THREAD), row_of(THREAD, i))] = found.best[i];
-      slots[slot_of(1, lane_of(THREAD), row_of(THREAD, i))] = found.second[i];
-      slots[slot_of(2, lane_of(THREAD), row_of(THREAD, i))] = found.tile[i];
+      *slot(room, 0, lane_of(THREAD), row_of(THREAD, i)) = found.best[i];
+      *slot(room, 1, lane_of(THREAD), row_of(THREAD, i)) = found.second[i];
+      *slot(room, 2, lane_of(THREAD), row_of(THREAD, i)) = found.tile[i];
     }
   }
   SYNC_BLOCK();
   if (THREAD < count) {
     const int lanes = min(LANES, (members + CELL - 1) / CELL);
     leaders[group * rows + tile_rows[THREAD]] =
-        merge_lanes(slots, THREAD, lanes, margin, sqrt(tile_row_sizes[THREAD].squared_norm));
+        merge_lanes(room, THREAD, lanes, margin, sqrt(tile_row_sizes[THREAD].squared_norm));
   }
 }
 )kernel"

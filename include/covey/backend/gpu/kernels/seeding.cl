@@ -21,7 +21,7 @@ KERNEL measure_gaps(const GLOBAL Real* centres, Index count, Index first_trial, 
                                 centres + (first_trial + ITEM % trials) * dims, dims);
 }
 
-// A trial that is over twice as far from a row's centre as the row is cannot be nearer (Raff, 2021).
+// A trial over twice as far from a row's centre as the row is cannot be nearer (Raff, 2021).
 // The exact distance errs by less than a factor of 2^-30, and by 2^-1050 in underflow.
 FUNCTION bool is_out_of_reach(Nearest nearest, double gap) {
   return gap > 4 * (1 + 0x1p-20) * nearest.squared + 0x1p-1000;

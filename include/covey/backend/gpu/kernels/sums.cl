@@ -29,7 +29,8 @@ KERNEL move_rows(const GLOBAL Real* points, Index start, Index dims, const GLOBA
   const double product = value * weight;
   deposit(product, quanta, bins, width, sums + col, move);
   // The product of two floats is exact in double. That of two doubles leaves a remainder.
-  if (sizeof(Real) == 8) deposit(fma(value, weight, -product), quanta, bins, width, sums + col, move);
+  if (sizeof(Real) == 4) return;
+  deposit(fma(value, weight, -product), quanta, bins, width, sums + col, move);
 }
 
 // Writes the listed clusters' sums as the CPU holds them, in runs of `stride` doubles.

@@ -17,7 +17,7 @@ typedef struct {
 } Size;
 
 // What the screen found for one row in one group of centroids. A centroid's place is its number in
-// the screen's order. Lane `l` has the places from `l * CELL` to `l * CELL + CELL - 1` of each tile.
+// the screen's order. A cell is `CELL` adjacent places, and lane `l` is cell `l` of each tile.
 typedef struct ALIGNED {
   float best;    // the least squared distance that it measured
   float second;  // and the next
