@@ -20,6 +20,7 @@ void register_benchmarks(const std::filesystem::path& folder) {
 
   Calls calls = fit_calls();
   calls.merge(density_calls());
+  calls.merge(distance_calls());
   calls.merge(large_data_calls());
   calls.merge(metric_calls());
   calls.merge(query_calls());

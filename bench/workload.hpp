@@ -33,6 +33,7 @@ struct Workload {
 using Calls = std::map<std::string, std::function<void(benchmark::State&, const Workload&)>>;
 
 Calls density_calls();
+Calls distance_calls();
 Calls fit_calls();
 Calls large_data_calls();
 Calls metric_calls();

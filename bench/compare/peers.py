@@ -45,7 +45,7 @@ def fit_estimator(peer: str, problem: Problem, weights: Array | None) -> Array:
     return np.asarray(model.fit(problem.points, sample_weight=weights).cluster_centers_)
 
 
-def fit_faiss(problem: Problem, weights: Array | None) -> Array:
+def fit_faiss(problem: Problem, weights: Array | None, spherical: bool = False) -> Array:
     import faiss
 
     rows, cols = problem.points.shape
@@ -53,6 +53,7 @@ def fit_faiss(problem: Problem, weights: Array | None) -> Array:
         cols,
         len(problem.start),
         niter=problem.iterations,
+        spherical=spherical,
         min_points_per_centroid=1,
         max_points_per_centroid=rows,
         check_input_data_for_NaNs=False,

@@ -16,6 +16,8 @@ PEER_PACKAGES = (
     "scikit-learn-intelex",
     "faiss-cpu",
     "superkmeans",
+    "pyclustering",
+    "scipy",
     "dbscan",
     "fast-hdbscan",
     "quitefastmst",

@@ -20,6 +20,8 @@ R_DBSCAN = "R dbscan"
 FAST_HDBSCAN = "fast-hdbscan"
 QUITEFASTMST = "quitefastmst"
 BKMEANS = "bkmeans"
+PYCLUSTERING = "pyclustering"
+SCIPY = "SciPy and NumPy"
 SEPARATE_FITS = "separate fits"  # covey's own, one for each k.
 FLOAT_PEERS = (LLOYD, ELKAN, ONEDAL, FAISS, SUPER, SUPER_8_BIT)
 SUITE_PEERS = {NANOFLANN: "nanoflann", SEPARATE_FITS: "separate_fits"}  # With their calls in C++.
@@ -103,6 +105,15 @@ BENCHMARK_SECTIONS = {
         other("silhouette", "mnist-20k", 3),
         other("adjusted_rand_index", "labelings", 20),
         other("normalized_mutual_info", "labelings", 20),
+    ],
+    "Cosine, beside the Euclidean fit of the same directions": [
+        Row(call, WORKLOADS[name], peers, target)
+        for name in ("embeddings", "wordnet", "mnist", "blobs-5")
+        for call, peers, target in (("cosine", (FAISS,), 2), ("on_unit_rows", (), None))
+    ],
+    "k-medians": [
+        Row("k_medians", WORKLOADS[name], (PYCLUSTERING, SCIPY), 2)
+        for name in ("sift", "blobs-4", "photos")
     ],
     "Refining, beside bkmeans and ten restarts": [
         Row(call, WORKLOADS[name], (peer,), target)

@@ -60,7 +60,7 @@ def every_peer(rows: Sequence[Row], results: Results) -> str:
     lines = [
         [row.name, *(cell(results.rows[row.name], peer) for peer in peers)]
         for row in rows
-        if len(row.peers) > 1
+        if len(row.peers) > 1 and set(row.peers) & set(peers)
     ]
     return table("Every peer: time (SSE over covey's)", ["Row", *peers], lines)
 

@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from .density_peers import DENSITY_CALLS, WARM_UPS
+from .distance_peers import DISTANCE_CALLS
 from .large.peers import LARGE_CALLS
 from .peers import CALLS, Array, Problem
 from .refining_peers import REFINING_CALLS
@@ -55,7 +56,7 @@ def measure(peer: str, call: str, name: str, folder: Path, iterations: int, scor
     if call in DENSITY_CALLS and workload.neighborhood:
         run = DENSITY_CALLS[call](peer, problem.points, *workload.neighborhood)
     else:
-        run = (CALLS | LARGE_CALLS | REFINING_CALLS)[call](peer, problem)
+        run = (CALLS | DISTANCE_CALLS | LARGE_CALLS | REFINING_CALLS)[call](peer, problem)
     began = time.perf_counter()
     result = run()
     seconds = time.perf_counter() - began
