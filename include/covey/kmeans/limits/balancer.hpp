@@ -206,7 +206,7 @@ class Balancer {
     if (to == hub_) return quotas_[node.parent] < market_.limits.most;
     Exits::Edge& edge = exits_[node.parent].edges()[node.edge];
     exits_[node.parent].settle(edge, market_.labels.data(), node.parent);
-    return edge.extra <= node.extra;
+    return edge.extra + prices_[to] <= node.extra + prices_[to];
   }
 
   /// Whether the whole path to a node can. If not, it cuts off the part that it has walked.
