@@ -20,8 +20,8 @@ namespace covey::detail {
 template <Scalar T>
 class LimitedAssignment {
  public:
-  LimitedAssignment(const Dataset<T>& data, const Frame<T>& frame, QuantizedBlocks<T>& blocks,
-                    Index clusters, SizeLimits limits)
+  [[gnu::noinline]] LimitedAssignment(const Dataset<T>& data, const Frame<T>& frame,
+                                      QuantizedBlocks<T>& blocks, Index clusters, SizeLimits limits)
       : data_(data),
         frame_(frame),
         market_(data.rows(), clusters, limits, data.threads()),
@@ -38,6 +38,9 @@ class LimitedAssignment {
       market_.lists[row].weight = std::max(std::ldexp(data.weight(row), -exponent), least);
     }
   }
+
+  // Out of line, like much else here, since every program that fits k-means compiles it.
+  [[gnu::noinline]] ~LimitedAssignment() = default;
 
   [[nodiscard]] const Label* labels() const { return market_.labels.data(); }
 
@@ -62,7 +65,7 @@ class LimitedAssignment {
 
   /// The tolerance grows if balancing has often finished in vain, so that rounding cannot go on
   /// undoing it.
-  void update(bool is_fresh, int finished = 0) {
+  [[gnu::noinline]] void update(bool is_fresh, int finished = 0) {
     const double tolerance = std::ldexp(1.0, std::max(finished - 256, 0) - 42);
     distance_count_ += search_.update(*centroids_, is_fresh, tolerance);
     market_.take_stock();
@@ -73,7 +76,7 @@ class LimitedAssignment {
   /// Lists tell nothing of what happens far from the prices that they were made at. So balancing
   /// has a reach, at first just wide enough for some moves for each that is needed. It widens if
   /// that does not do, and passes the rows' leads only if little is gained within those.
-  void settle(bool may_sample) {
+  [[gnu::noinline]] void settle(bool may_sample) {
     if (may_sample && market_.rows >= 8 * sample_stride * market_.clusters && is_far(1.5)) {
       is_unsettled_ = take_sample_prices(false);
       update(true);
@@ -125,7 +128,7 @@ class LimitedAssignment {
 
   /// Takes the prices that settle a sample, which has its share of each present cluster. With
   /// `if_far`, it keeps prices that suit the sample as well as chance allows, and returns false.
-  bool take_sample_prices(bool if_far) {
+  [[gnu::noinline]] bool take_sample_prices(bool if_far) {
     const Index rows = market_.rows / sample_stride;
     Buffer<Index> places(market_.clusters + 1, 0);
     for (Index row = 0; row < market_.rows; ++row) ++places[market_.labels[row] + 1];

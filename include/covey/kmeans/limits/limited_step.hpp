@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "covey/backend/concept.hpp"
 #include "covey/kmeans/limits/limited_assignment.hpp"
@@ -19,8 +19,9 @@ class LimitedStep {
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     const Dataset<T>& data = problem_.data();
     if (partition.is_blank()) {
-      assignment_.emplace(data, problem_.frame(), problem_.quantized(), problem_.clusters(),
-                          limits_);
+      assignment_.reset();  // first, so that there are never two
+      assignment_ = std::make_unique<LimitedAssignment<T>>(
+          data, problem_.frame(), problem_.quantized(), problem_.clusters(), limits_);
     }
     const Index distance_count = assignment_->assign(centroids);
     const Label* labels = assignment_->labels();
@@ -35,7 +36,7 @@ class LimitedStep {
  private:
   Problem<T>& problem_;
   SizeLimits limits_;
-  std::optional<LimitedAssignment<T>> assignment_;
+  std::unique_ptr<LimitedAssignment<T>> assignment_;
 };
 
 }  // namespace covey::detail

@@ -122,7 +122,8 @@ class PriceSearch {
     }
   }
 
-  Candidate measure(const T* point, const Shortlist& list, Label label, Worker& worker) const {
+  [[gnu::noinline]] Candidate measure(const T* point, const Shortlist& list, Label label,
+                                      Worker& worker) const {
     ++worker.distances;
     const double distance = data_.distance(point, &centroids_[label * data_.cols()]);
     return {rounded(distance * scale_ * scale_ * list.weight), label};
@@ -243,7 +244,7 @@ class PriceSearch {
     choose(screened.row);
   }
 
-  void close_at(Shortlist& list, double threshold) const {
+  [[gnu::noinline]] void close_at(Shortlist& list, double threshold) const {
     list.floor = std::min(list.floor, threshold);
     if (is_fresh_) list.keep_up_to(threshold, market_.prices.data());
   }
@@ -263,7 +264,7 @@ class PriceSearch {
     }
   }
 
-  void choose(Index row) {
+  [[gnu::noinline]] void choose(Index row) {
     Shortlist& list = market_.lists[row];
     Candidate* best = list.begin();
     for (Candidate* other = best + 1; other != list.end(); ++other) {
