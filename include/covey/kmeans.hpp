@@ -11,6 +11,7 @@
 #include "covey/kmeans/clustering.hpp"
 #include "covey/kmeans/codebook.hpp"
 #include "covey/kmeans/driver.hpp"
+#include "covey/kmeans/limits/limited_step.hpp"
 #include "covey/kmeans/medians/seed_screen.hpp"
 #include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/options.hpp"
@@ -73,14 +74,15 @@ class KMeans {
 
   /// Trains on all rows, or on a sample and then labels all.
   [[nodiscard]] Clustering<T> train_and_label(const Dataset<T>& data, Start start) const {
-    if (options_.sample_size == 0 || options_.sample_size >= data.rows())
+    if (options_.sample_size == 0 || options_.sample_size >= data.rows()) {
       return train(data, start, options_);
+    }
     const detail::Random random(options_.seed, options_.restarts);  // a stream that no run has
     Matrix<T> sample;
     data.gather(detail::WeightLine(data).sample(options_.sample_size, random), sample);
-    Clustering<T> trained = train(detail::dataset_for<T>(backend_, sample, {}, options_.clusters,
-                                                         options_.threads, options_.metric),
-                                  start, options_);
+    const Dataset<T> drawn = detail::dataset_for<T>(backend_, sample, {}, options_.clusters,
+                                                    options_.threads, options_.metric);
+    Clustering<T> trained = train(drawn, start, options_);
 
     const KMeansOptions labelling = {.clusters = options_.clusters,
                                      .max_iterations = 0,
@@ -99,33 +101,35 @@ class KMeans {
   [[nodiscard]] Clustering<T> train(const Dataset<T>& data, const Start& start,
                                     const KMeansOptions& options) const {
     Problem<T> problem(data, options.clusters, options.algorithm, start.reach, passes(options));
+    if (detail::has_size_limits(options)) {
+      detail::LimitedStep<T> step(problem, options);
+      return best_run(problem, detail::assignment_of<T>(step), start, options);
+    }
     if constexpr (has_medians) {
       if (options.metric == Metric::manhattan()) {
         detail::ManhattanStep<T> step(problem);
-        return best_run(problem, detail::assignment_of<T>(step), detail::manhattan_seed_screen<T>,
-                        start, options);
+        return best_run(problem, detail::assignment_of<T>(step), start, options,
+                        detail::manhattan_seed_screen<T>);
       }
     }
     auto step = backend_.bind(problem);
-    Clustering<T> fit = best_run(problem, detail::assignment_of<T>(step),
-                                 detail::seed_screen_for<T>, start, options);
-    if (options.refine)
-      detail::refine(backend_, problem, step, options,
-                     detail::run_count(options, start.is_given()) - 1, fit);
+    Clustering<T> fit = best_run(problem, detail::assignment_of<T>(step), start, options);
+    const int last_run = detail::run_count(options, start.is_given()) - 1;
+    if (options.refine) detail::refine(backend_, problem, step, options, last_run, fit);
     return fit;
   }
 
-  static Clustering<T> best_run(Problem<T>& problem, detail::StepRef<T> step,
-                                detail::ScreenMaker<T> screen_for, const Start& start,
-                                const KMeansOptions& options) {
+  static Clustering<T> best_run(Problem<T>& problem, detail::StepRef<T> step, const Start& start,
+                                const KMeansOptions& options,
+                                detail::ScreenMaker<T> screen_for = detail::seed_screen_for<T>) {
+    const auto run = [&](int restart) {
+      const detail::Random random(options.seed, restart);
+      Matrix<T> first =
+          start.is_given() ? start.values : seed(problem, options.seeding, random, screen_for);
+      return detail::run_kmeans(problem.data(), step, std::move(first), options, restart);
+    };
     Clustering<T> best;
-    detail::keep_best_run<T>(
-        0, detail::run_count(options, start.is_given()), best, [&](int restart) {
-          const detail::Random random(options.seed, restart);
-          Matrix<T> first =
-              start.is_given() ? start.values : seed(problem, options.seeding, random, screen_for);
-          return detail::run_kmeans(problem.data(), step, std::move(first), options, restart);
-        });
+    detail::keep_best_run<T>(0, detail::run_count(options, start.is_given()), best, run);
     return best;
   }
 

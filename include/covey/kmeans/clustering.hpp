@@ -27,7 +27,8 @@ constexpr std::string_view name(Stop stop) {
 template <Scalar T>
 struct Clustering {
   Matrix<T> centroids;
-  /// Each row's nearest centroid; of equally near ones, the lowest.
+  /// Each row's nearest centroid; of equally near ones, the lowest. Under size limits, the
+  /// labelling of least SSE that keeps within them.
   Labels labels;
   /// The number of rows with each label, whatever their weights.
   std::vector<Index> sizes;

@@ -65,7 +65,8 @@ struct KMeansOptions {
   bool refine = false;
   /// Euclidean for k-means, cosine for spherical k-means, or Manhattan for k-medians.
   Metric metric = {};
-  /// The fewest rows that a cluster may have; 0 for no limit.
+  /// The fewest rows that a cluster may have, whatever their weights; 0 for no limit. With either
+  /// limit, the labels are those of least SSE within the limits, and not always the nearest.
   Index min_size = 0;
   /// The most rows that a cluster may have; 0 for no limit.
   Index max_size = 0;
@@ -97,7 +98,12 @@ inline void check_combination(const KMeansOptions& options) {
             "refine is true, which does not go with min_size or max_size");
     require(options.max_iterations > 0, "refine is true, which needs max_iterations above 0");
   }
-  require(!has_size_limits(options), "min_size or max_size is set, which k-means does not have");
+  if (has_size_limits(options)) {
+    require(options.metric != Metric::manhattan(),
+            "metric is manhattan, which does not go with min_size or max_size");
+    require(options.sample_size == 0, "sample_size is ", options.sample_size,
+            ", which does not go with min_size or max_size");
+  }
 }
 
 inline void check(const KMeansOptions& options) {
@@ -116,6 +122,10 @@ inline void check(const KMeansOptions& options) {
   require(options.sample_size == 0 || options.sample_size >= options.clusters, "sample_size is ",
           options.sample_size, "; it must be 0 for all rows, or at least clusters, ",
           options.clusters);
+  require(options.min_size >= 0, "min_size is ", options.min_size, "; it must be 0 or more");
+  require(options.max_size == 0 || options.max_size >= options.min_size, "max_size is ",
+          options.max_size, "; it must be 0 for no limit, or at least min_size, ",
+          options.min_size);
   check_threads(options.threads);
   check_centroid_metric(options.metric);
   check_combination(options);

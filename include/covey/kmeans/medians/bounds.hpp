@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "covey/backend/problem.hpp"
@@ -47,10 +48,10 @@ class ManhattanBounds {
   }
 
   /// Updates the labels of a block, and returns how many distances it screened.
-  Index relabel(Range range, Label* labels) {
+  Index relabel(Range range, std::span<Label> labels) {
     const Index size = range.size();
     Block block;
-    block.labels = labels;
+    block.labels = labels.data();
     block.upper = &upper_[range.first];
     block.lower = &lower_[range.first * groups_];
     const simd::Leaders leaders = {block.labels, block.upper, nullptr};

@@ -38,14 +38,8 @@ class MedianSearch {
 
   /// `values` is padded with NaN to a multiple of 16.
   [[nodiscard]] T median(const T* values, T guess) const {
-    constexpr int hopeful_passes = 8;
-    const double row_weight = total_ / static_cast<double>(count_);
-    double low = std::numeric_limits<T>::lowest();
-    double high = std::numeric_limits<T>::max();
-    double last_edge = 0;
-    double last_miss = 0;
-    T pivot = guess;
-    for (int pass = 0;; ++pass) {
+    Bracket bracket;
+    for (T pivot = guess; bracket.low < bracket.high;) {
       const simd::Sides<T> sides = kernels_.sides(values, weights_, round_up(count_, 16), pivot);
       const int below = excess(sides.below, values, pivot, -1);
       const int above = below > 0 ? -1 : excess(sides.above, values, pivot, 1);
@@ -53,25 +47,39 @@ class MedianSearch {
         return middle(below == 0 ? sides.greatest_below : pivot,
                       above == 0 ? sides.least_above : pivot);
       }
-      // The median lies beyond the value next to the pivot, by the weight that is missed.
-      const double edge = below > 0 ? sides.greatest_below : sides.least_above;
-      const double miss = below > 0 ? total_ / 2 - sides.below : sides.above - total_ / 2;
-      (below > 0 ? high : low) = edge;
-      if (low == high) return middle(low, high);
-
-      const double gap = double{sides.least_above} - sides.greatest_below;
-      const double slope =
-          pass > 0 ? (edge - last_edge) / (last_miss - miss) : gap / (2 * row_weight);
-      const double next = std::abs(miss) <= row_weight ? edge : edge + miss * slope;
-      const bool is_trusted =
-          next >= low && next <= high && (pass < hopeful_passes || pass % 2 == 1);
-      pivot = static_cast<T>(is_trusted ? next : halfway_in_bits(low, high));
-      last_edge = edge;
-      last_miss = miss;
+      pivot = narrow(bracket, sides, below > 0);
     }
+    return middle(bracket.low, bracket.high);
   }
 
  private:
+  /// Where the median lies, and what the last pass found.
+  struct Bracket {
+    double low = std::numeric_limits<T>::lowest();
+    double high = std::numeric_limits<T>::max();
+    double edge = 0;  ///< the value next to the pivot, on the median's side
+    double miss = 0;  ///< the weight by which the median lies above the pivot
+    int passes = 0;
+  };
+
+  /// Takes in a pass, and returns the next pivot: by the secant method while that is trusted.
+  T narrow(Bracket& bracket, const simd::Sides<T>& sides, bool is_below) const {
+    constexpr int hopeful_passes = 8;
+    const double edge = is_below ? sides.greatest_below : sides.least_above;
+    const double miss = is_below ? total_ / 2 - sides.below : sides.above - total_ / 2;
+    const double row_weight = total_ / static_cast<double>(count_);
+    const double gap = double{sides.least_above} - sides.greatest_below;
+    const double slope =
+        bracket.passes > 0 ? (edge - bracket.edge) / (bracket.miss - miss) : gap / (2 * row_weight);
+    bracket = {is_below ? bracket.low : edge, is_below ? edge : bracket.high, edge, miss,
+               bracket.passes + 1};
+
+    const double next = std::abs(miss) <= row_weight ? edge : edge + miss * slope;
+    const bool is_trusted = next >= bracket.low && next <= bracket.high &&
+                            (bracket.passes <= hopeful_passes || bracket.passes % 2 == 0);
+    return static_cast<T>(is_trusted ? next : halfway_in_bits(bracket.low, bracket.high));
+  }
+
   /// Adding zero makes the result the same whichever of 0 and -0 was found.
   static T middle(double low, double high) { return static_cast<T>((low + high) / 2) + 0; }
 

@@ -43,7 +43,7 @@ class MedianUpdate {
     PerWorker<Buffer<T>> rooms(threads);
     parallel_blocks(tasks_[clusters_], 1, threads, [&](Range task, int worker) {
       const Index cluster =
-          std::upper_bound(&tasks_[0], &tasks_[clusters_], task.first) - &tasks_[1];
+          std::upper_bound(tasks_.data(), &tasks_[clusters_], task.first) - &tasks_[1];
       const std::span rows(&members_[starts_[cluster]], &members_[starts_[cluster + 1]]);
       const Index cols = width(std::ssize(rows));
       const Index first = (task.first - tasks_[cluster]) * cols;
