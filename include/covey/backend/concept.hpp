@@ -45,6 +45,9 @@ struct BackendTraits {
   /// points that do not lie in memory as T are copied for them.
   static constexpr bool streams = requires { requires B::streams; };
 
+  /// Whether its steps run on a device. Options that would leave it idle are then refused.
+  static constexpr bool on_device = requires { requires B::on_device; };
+
   /// By default `lloyd` and `automatic`.
   static constexpr bool supports(Algorithm algorithm) {
     if constexpr (requires { B::supports(algorithm); }) {

@@ -30,7 +30,7 @@ class Cuda : public DeviceBackend {
 
   /// On other libraries than the installed ones.
   Cuda(const DeviceOptions& options, const std::shared_ptr<detail::gpu::cuda::Libraries>& libraries)
-      : DeviceBackend(choose(options, libraries), options), libraries_(libraries) {}
+      : DeviceBackend(choose(options, libraries), options) {}
 
   /// Points that lie in the memory of one of this back end's devices, row after row with no gaps. A
   /// fit with this back end, or with a copy, runs on that device and does not copy them. They are
@@ -87,13 +87,13 @@ class Cuda : public DeviceBackend {
     unsigned type = 0;  // which it stays for memory that CUDA does not know
     int number = -1;
     void* found[] = {&type, &number};
+    const auto& libraries =
+        static_cast<detail::gpu::cuda::CudaDevice&>(devices()[0]->device()).libraries();
     const CUresult status =
-        libraries_->find(COVEY_CUDA_FUNCTION(cuPointerGetAttributes))(2, wanted, found, byte);
-    if (status != CUDA_ERROR_INVALID_CONTEXT) libraries_->check(status, "cuPointerGetAttributes");
+        libraries.find(COVEY_CUDA_FUNCTION(cuPointerGetAttributes))(2, wanted, found, byte);
+    if (status != CUDA_ERROR_INVALID_CONTEXT) libraries.check(status, "cuPointerGetAttributes");
     return type == CU_MEMORYTYPE_DEVICE ? number : -1;
   }
-
-  std::shared_ptr<const detail::gpu::cuda::Libraries> libraries_;
 };
 
 }  // namespace covey

@@ -24,6 +24,7 @@ class DeviceBackend {
  public:
   static constexpr std::string_view name = "device";
   static constexpr bool streams = true;
+  static constexpr bool on_device = true;
 
   static constexpr bool supports(Algorithm /*algorithm*/) { return true; }
 

@@ -41,12 +41,12 @@ class ClusterSums {
   [[nodiscard]] const SumGrid& grid() const { return grid_; }
 
   /// Leaves the sums to `keeper`, which has already made the moves that `report` passes to `move`.
-  /// After any other move they are taken from the members again.
+  /// With none, or after any other move, they are taken from the members again.
   void entrust(std::shared_ptr<SumKeeper> keeper, FunctionRef<void()> report) {
     has_tables_ = false;
     report();
     keeper_ = std::move(keeper);
-    is_kept_ = true;
+    is_kept_ = keeper_ != nullptr;
   }
 
   /// Null unless a keeper's sums are up to date.

@@ -46,7 +46,7 @@ class DeviceStep {
     const bool is_fresh = partition.is_blank() || &partition != settled_ ||
                           (sums != nullptr && (!sums_ || sums->keeper() != sums_.get()));
     if (is_fresh || sums == nullptr) sums_.reset();
-    if (is_fresh && sums != nullptr) {
+    if (is_fresh && sums != nullptr && keeps_sums()) {
       sums_ =
           std::make_shared<DeviceSums<T>>(queue_, sums->grid(), centroids.rows(), data().threads());
     }
@@ -67,6 +67,9 @@ class DeviceStep {
  private:
   [[nodiscard]] const Dataset<T>& data() const { return problem_.data(); }
   [[nodiscard]] const ChunkPlan& plan() const { return rows_->plan(); }
+
+  /// No update follows a single pass.
+  [[nodiscard]] bool keeps_sums() const { return problem_.passes() > 1; }
 
   /// Whether measuring everything is likely to cost more than a walk down a tree.
   [[nodiscard]] bool suits_tree() const {
@@ -99,8 +102,9 @@ class DeviceStep {
         algorithm == Algorithm::kd_tree
             ? TreeSearch<T>::needs(clusters, images)
             : TileSearch<T>::needs(clusters, images, algorithm == Algorithm::bounds);
-    return own + search + DeviceRows<T>::needs(data(), in_place_) + Imager<T>::needs(images) +
-           DeviceSums<T>::needs(data(), clusters) + DeviceMeter<T>::needs(clusters, images.dims);
+    const Needs sums = keeps_sums() ? DeviceSums<T>::needs(data(), clusters) : Needs();
+    return own + search + sums + DeviceRows<T>::needs(data(), in_place_) +
+           Imager<T>::needs(images) + DeviceMeter<T>::needs(clusters, images.dims);
   }
 
   void start(const Chunk& chunk, bool is_fresh) {
