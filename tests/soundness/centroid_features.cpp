@@ -75,7 +75,15 @@ void add_options(Features<T>& features) {
   add("loss quality", {.tolerance = 0.01, .stop_rule = StopRule::loss_quality});
   add("refined", {.refine = true});
   add("cosine", {.metric = Metric::cosine()});
+  add("Manhattan", {.metric = Metric::manhattan()});
   add("sample", {.sample_size = 400});
+}
+
+template <class T>
+Digest fit_within_sizes(const Input<T>& input) {
+  const Index mean = input.points.rows() / input.clusters;
+  const KMeansOptions limits = {.min_size = mean / 2, .max_size = mean + mean / 8 + 1};
+  return digest_of_fit(kmeans_for(input, limits).fit(input.points, input.weights));
 }
 
 template <class T>
@@ -173,6 +181,7 @@ Digest fit_shards(const Input<T>& input, Strategy strategy) {
 template <Scalar T>
 void add_centroid_features(Features<T>& features) {
   add_options(features);
+  features.push_back({"k-means, size limits", fit_within_sizes<T>});
   features.push_back({"k-means, Eigen", fit_on_eigen<T>});
   features.push_back({"k-means, block source", fit_blocks<T>});
   features.push_back({"k-means, bytes", fit_bytes<T>});

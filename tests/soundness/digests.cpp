@@ -1,8 +1,11 @@
 // Prints a digest of each feature's result on each input. Every build must print the same.
 //
-// It takes the processor's instruction sets, and one to three threads, in turn. With --every-set it
-// runs each line on all the sets, and fails if they differ.
+//   covey_digests [ONE_IN [--every-set]]
+//
+// It runs one in so many of the cases, and takes the processor's instruction sets, and one to three
+// threads, in turn. With --every-set it runs each case on all the sets, and fails if they differ.
 
+#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -28,7 +31,7 @@ std::string outcome(const Feature<T>& feature, Input<T>& input, int turn) {
 
 /// Returns whether the instruction sets agree.
 template <class T>
-bool print_digests(int other_sets) {
+bool print_digests(int one_in, int other_sets) {
   const Features<T> features = all_features<T>();
   bool agree = true;
   int first_turn = 0;
@@ -38,7 +41,8 @@ bool print_digests(int other_sets) {
                   std::to_string(digest_of(input.points, input.weights)).c_str());
       int turn = first_turn++;
       for (const Feature<T>& feature : features) {
-        const std::string found = outcome(feature, input, ++turn);
+        if (++turn % one_in != 0) continue;
+        const std::string found = outcome(feature, input, turn);
         std::printf("%s: %s: %s\n", name.c_str(), feature.name.c_str(), found.c_str());
         for (int other = 1; other <= other_sets; ++other) {
           if (outcome(feature, input, turn + other) == found) continue;
@@ -55,9 +59,10 @@ bool print_digests(int other_sets) {
 }  // namespace covey::test
 
 int main(int count, char** arguments) {
-  const bool every_set = count == 2 && std::string_view(arguments[1]) == "--every-set";
+  const int one_in = count > 1 ? std::max(1, std::stoi(arguments[1])) : 1;
+  const bool every_set = count > 2 && std::string_view(arguments[2]) == "--every-set";
   const int other_sets = every_set ? static_cast<int>(covey::best_instruction_set()) : 0;
-  const bool in_float = covey::test::print_digests<float>(other_sets);
-  const bool in_double = covey::test::print_digests<double>(other_sets);
+  const bool in_float = covey::test::print_digests<float>(one_in, other_sets);
+  const bool in_double = covey::test::print_digests<double>(one_in, other_sets);
   return in_float && in_double ? 0 : 1;
 }

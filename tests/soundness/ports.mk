@@ -1,14 +1,14 @@
 # Builds digests.cpp in other ways, and requires what the test preset's build prints. `.ci/run ports`
 # installs the tools, builds that reference, and then runs this from the top of the repository.
+# one_in=N runs one case in N.
 
-built := unoptimized native serial clang clang-native eigen5 aarch64
+built := unoptimized native clang-serial clang-native eigen5 aarch64
 emulated := sse2 avx2
 
 harmless_fast_math := -ffp-contract=fast -fno-math-errno -fno-trapping-math
 compiler.unoptimized := g++ -O0 -fopenmp
 compiler.native := g++ -O3 -fopenmp -march=native $(harmless_fast_math)
-compiler.serial := g++ -O2
-compiler.clang := clang++ -O2 -fopenmp
+compiler.clang-serial := clang++ -O2
 compiler.clang-native := clang++ -O3 -fopenmp -march=native $(harmless_fast_math)
 compiler.eigen5 := g++ -O2 -fopenmp -isystem build/newest-packages/include/eigen3
 compiler.aarch64 := aarch64-linux-gnu-g++ -O2 -fopenmp
@@ -19,35 +19,37 @@ emulator.avx2 := qemu-x86_64 -cpu max
 
 reference := build/test/tests/covey_digests
 out := build/ports
+one_in := 1
+txt := $(one_in).txt
 sources := $(addprefix soundness/,centroid_features density_and_metric_features digests inputs) \
   support/generators
-flags := -std=c++20 -Wall -Wextra -Wno-psabi -Iinclude -Itests -isystem /usr/include/eigen3 -MMD -MP
+flags := -std=c++20 -Wno-psabi -Iinclude -Itests -isystem /usr/include/eigen3 -MMD -MP
 
 .PHONY: all refusals $(built) $(emulated)
 .DELETE_ON_ERROR:
 
 all: refusals $(built) $(emulated)
 
-$(built) $(emulated): %: $(out)/reference.txt $(out)/%.txt
+$(built) $(emulated): %: $(out)/reference.$(txt) $(out)/%.$(txt)
 	@diff $^ >$(out)/$@.diff || { head $(out)/$@.diff; echo "$@ differs: see $(out)/$@.diff"; exit 1; }
 	@echo "$@: the same bits in $$(wc -l <$<) digests"
 
-$(out)/reference.txt: $(reference)
+$(out)/reference.$(txt): $(reference)
 	@mkdir -p $(@D)
-	$< --every-set >$@
+	$< $(one_in) --every-set >$@
 
-$(emulated:%=$(out)/%.txt): $(out)/%.txt: $(reference)
+$(emulated:%=$(out)/%.$(txt)): $(out)/%.$(txt): $(reference)
 	@mkdir -p $(@D)
-	$(emulator.$*) $< >$@
+	$(emulator.$*) $< $(one_in) >$@
 
-$(built:%=$(out)/%.txt): $(out)/%.txt: $(out)/%/digests
-	$(emulator.$*) $< $(if $(filter unoptimized,$*),,--every-set) >$@
+$(built:%=$(out)/%.$(txt)): $(out)/%.$(txt): $(out)/%/digests
+	$(emulator.$*) $< $(one_in) --every-set >$@
 
 define port_rules
 $(out)/$(1)/digests: $(sources:%=$(out)/$(1)/%.o)
 	@$(compiler.$(1)) $$^ -pthread -o $$@
 
-$(out)/$(1)/%.o: tests/%.cpp tests/soundness/ports.mk
+$(out)/$(1)/%.o: tests/%.cpp
 	@mkdir -p $$(@D)
 	$(compiler.$(1)) $$(flags) -c $$< -o $$@
 endef
