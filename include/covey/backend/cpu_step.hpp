@@ -43,8 +43,8 @@ class CpuStep {
 
   /// Whether all of a row's differences cost less than rounding it and keeping its bounds.
   [[nodiscard]] bool is_cheap() const {
-    const Index most_dims = clusters() <= FewStep<T>::most_clusters ? 16 : 28;
-    return dims() <= most_dims && clusters() * (dims() + 3) <= 500;
+    if (dims() <= 16) return clusters() * (dims() + 3) <= 500;
+    return clusters() > FewStep<T>::most_clusters && (clusters() + 14) * dims() <= 760;
   }
 
   /// Bounds first prune in the third pass. After that they see for themselves where they do not.
