@@ -81,7 +81,10 @@ COVEY_INLINE RowBatch batch_at(RowList list, Index first) {
   const auto last = broadcast<Ints>(list.rows[first + known - 1]);
   COVEY_UNROLL
   for (Index at = 0; at < 2 * lanes; at += lanes) {
-    const auto rows = load<Ints>(list.rows + first + min(at, known - 1));
+    // What follows the list may be another thread's.
+    const Index from = min(at, known - 1);
+    const std::int32_t* start = list.rows + first + from;
+    const Ints rows = known - from >= lanes ? load<Ints>(start) : load_first(start, known - from);
     store(batch.rows + at, counting_from(at) < static_cast<std::int32_t>(known) ? rows : last);
   }
   batch.count = min(lanes, left);
