@@ -158,6 +158,15 @@ TEST_CASE("Refining escapes a start that Lloyd's algorithm cannot leave") {
   CHECK(fit.sse == 6);
 }
 
+TEST_CASE("A breath may add more centroids than there are distinct rows") {
+  // Of 0, 1, 10, 11, 20, 30, 40 and so on, each three times, only the two close pairs must share.
+  const auto points = tabulate(3 * 602, 1, [](Index row, Index) {
+    return row % 602 < 600 ? 10 * (row % 602) : 10 * (row % 602 - 600) + 1;
+  });
+  const KMeansOptions options = {.clusters = 600, .seeding = Seeding::random_rows, .refine = true};
+  CHECK(cpu_subject().fit(options, points).sse == 3);
+}
+
 TEST_CASE("Refining keeps bounds from one round to the next") {
   const auto points = make_points<float>(Layout::blobs, 4000, 96);
   const KMeansOptions options = {.clusters = 96, .max_iterations = 2, .refine = true};

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "covey/core/random.hpp"
 #include "covey/kmeans/refine/centroid_edits.hpp"
@@ -71,12 +72,13 @@ template <Scalar T>
 }
 
 /// Merges up to `most` separate pairs of clusters, the cheapest first, and returns what that adds
-/// to the SSE if `centroids` are means (Ward, 1963). `weights` are the clusters', and follow them.
+/// to the SSE if `centroids` are means (Ward, 1963). `weights` are the clusters'. One of each
+/// pair is left empty.
 template <Scalar T>
 [[gnu::cold]] double merge_cheapest(Problem<T>& problem, Matrix<T>& centroids, double* weights,
                                     Index most, Chance chance) {
   const Index dims = centroids.cols();
-  Index clusters = centroids.rows();
+  const Index clusters = centroids.rows();
   Buffer<Neighbor> rivals(clusters);
   RivalSearch<T>(problem, centroids, weights).for_clusters(rivals.data());
   NeighborList cheapest(clusters);
@@ -84,31 +86,34 @@ template <Scalar T>
     cheapest.offer({weights[cluster] * rivals[cluster].distance * chance.discount(0.5), cluster});
   }
 
-  enum class Fate : char { untouched, grown, gone };
-  Buffer<Fate> fates(clusters, Fate::untouched);
+  Buffer<bool> is_merged(clusters, false);
   double added = 0;
   for (const Neighbor each : cheapest.finish()) {
     const Label cluster = each.label;
     const Label low = std::min(cluster, rivals[cluster].label);
     const Label high = std::max(cluster, rivals[cluster].label);
-    if (fates[low] != Fate::untouched || fates[high] != Fate::untouched) continue;
+    if (is_merged[low] || is_merged[high]) continue;
     interpolate(&centroids(low, 0), &centroids(high, 0),
                 joining_factor(weights[high], weights[low]), dims, &centroids(low, 0));
     added += rounded(weights[cluster] * rivals[cluster].distance);
-    weights[low] += weights[high];
-    fates[low] = Fate::grown;
-    fates[high] = Fate::gone;
+    weights[low] += std::exchange(weights[high], 0);
+    is_merged[low] = is_merged[high] = true;
     if (--most == 0) break;
   }
+  return added;
+}
 
-  // The last centroids fill the gaps, so the others keep their labels and their bounds.
-  for (Index gap = clusters; gap-- > 0;) {
-    if (fates[gap] != Fate::gone || gap == --clusters) continue;
-    std::copy_n(&centroids(clusters, 0), dims, &centroids(gap, 0));
+/// Removes empty clusters while there are more than `least`. The last centroids fill the gaps, so
+/// the others keep their labels and their bounds.
+template <Scalar T>
+[[gnu::cold]] void drop_empty(Matrix<T>& centroids, double* weights, Index least) {
+  Index clusters = centroids.rows();
+  for (Index gap = clusters; gap-- > 0 && clusters > least;) {
+    if (weights[gap] > 0 || gap == --clusters) continue;
+    std::copy_n(&centroids(clusters, 0), centroids.cols(), &centroids(gap, 0));
     weights[gap] = weights[clusters];
   }
   copy_rows(centroids, clusters, centroids);
-  return added;
 }
 
 /// Takes `count` centroids from those of the last run. Returns a bound on the rise in SSE.
@@ -119,11 +124,13 @@ template <Scalar T>
   Buffer<double> weights = copy_of(rows.weights());
   const Index clusters = centroids.rows() - count;
   double added = 0;
-  while (centroids.rows() > clusters) {
-    added +=
-        merge_cheapest(problem, centroids, weights.data(), centroids.rows() - clusters, chance);
+  while (true) {
+    // An empty cluster would be every other's cheapest partner, so those go first.
+    drop_empty(centroids, weights.data(), clusters);
+    const Index surplus = centroids.rows() - clusters;
+    if (surplus == 0) return added;
+    added += merge_cheapest(problem, centroids, weights.data(), surplus, chance);
   }
-  return added;
 }
 
 }  // namespace covey::detail
