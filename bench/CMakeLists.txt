@@ -4,7 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 covey_add_program(covey_bench
   main.cpp density.cpp distances.cpp fits.cpp large_data.cpp metrics.cpp queries.cpp refining.cpp
-  fma_peak.cpp nanoflann_lloyd.cpp)
+  size_limits.cpp fma_peak.cpp nanoflann_lloyd.cpp)
 target_link_libraries(covey_bench PRIVATE benchmark::benchmark nanoflann::nanoflann)
 set_source_files_properties(fma_peak.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 

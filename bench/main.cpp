@@ -25,6 +25,7 @@ void register_benchmarks(const std::filesystem::path& folder) {
   calls.merge(metric_calls());
   calls.merge(query_calls());
   calls.merge(refining_calls());
+  calls.merge(size_limit_calls());
   calls.emplace("nanoflann", nanoflann_lloyd);
   for (std::string line; std::getline(list, line);) {
     const std::size_t slash = line.rfind('/');

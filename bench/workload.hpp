@@ -39,6 +39,7 @@ Calls large_data_calls();
 Calls metric_calls();
 Calls query_calls();
 Calls refining_calls();
+Calls size_limit_calls();
 void nanoflann_lloyd(benchmark::State& state, const Workload& workload);
 void fma_peak(benchmark::State& state);
 

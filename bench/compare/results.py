@@ -22,6 +22,7 @@ PEER_PACKAGES = (
     "fast-hdbscan",
     "quitefastmst",
     "bkmeans",
+    "k-means-constrained",
 )
 VECTOR_FLAGS = ("avx2", "avx512f", "avx512_vnni")
 

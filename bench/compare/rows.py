@@ -23,8 +23,16 @@ BKMEANS = "bkmeans"
 PYCLUSTERING = "pyclustering"
 SCIPY = "SciPy and NumPy"
 SEPARATE_FITS = "separate fits"  # covey's own, one for each k.
+CONSTRAINED = "k-means-constrained"
+UNLIMITED = "no limits"  # covey's own fit from the same start.
+UNLIMITED_DEFAULT = "no limits, seeded"
 FLOAT_PEERS = (LLOYD, ELKAN, ONEDAL, FAISS, SUPER, SUPER_8_BIT)
-SUITE_PEERS = {NANOFLANN: "nanoflann", SEPARATE_FITS: "separate_fits"}  # With their calls in C++.
+SUITE_PEERS = {  # With their calls in C++.
+    NANOFLANN: "nanoflann",
+    SEPARATE_FITS: "separate_fits",
+    UNLIMITED: "fit_from",
+    UNLIMITED_DEFAULT: "default_fit",
+}
 
 
 @dataclass(frozen=True)
@@ -119,6 +127,15 @@ BENCHMARK_SECTIONS = {
         Row(call, WORKLOADS[name], (peer,), target)
         for call, peer, target in (("refine", BKMEANS, 10), ("refine_or_restart", LLOYD, 2))
         for name in (*FRITZKE_SETS, "sift")
+    ],
+    "Clusters of equal size": [
+        *(
+            Row("balanced", WORKLOADS[name], (CONSTRAINED,), 10)
+            for name in ("blobs-1", "blobs-3", "sift")
+        ),
+        Row("balanced", WORKLOADS["normal-k1000"], (UNLIMITED,), 0.2),
+        Row("balanced", WORKLOADS["blobs-k1000"], (UNLIMITED,), 0.2),
+        Row("balanced_default_fit", WORKLOADS["blobs-k1000"], (UNLIMITED_DEFAULT,), 0.2),
     ],
     "Choosing k": [
         # scikit-learn's loop would take minutes on the larger sets.

@@ -20,6 +20,7 @@ from .peers import CALLS, Array, Problem
 from .refining_peers import REFINING_CALLS
 from .rows import FAISS
 from .sample import MINIMUM_SECONDS, Sample
+from .size_limit_peers import SIZE_LIMIT_CALLS
 from .workloads import WORKLOADS, Workload
 
 Result = TypeVar("Result")
@@ -56,7 +57,9 @@ def measure(peer: str, call: str, name: str, folder: Path, iterations: int, scor
     if call in DENSITY_CALLS and workload.neighborhood:
         run = DENSITY_CALLS[call](peer, problem.points, *workload.neighborhood)
     else:
-        run = (CALLS | DISTANCE_CALLS | LARGE_CALLS | REFINING_CALLS)[call](peer, problem)
+        run = (CALLS | DISTANCE_CALLS | LARGE_CALLS | REFINING_CALLS | SIZE_LIMIT_CALLS)[call](
+            peer, problem
+        )
     began = time.perf_counter()
     result = run()
     seconds = time.perf_counter() - began

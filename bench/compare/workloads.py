@@ -98,6 +98,8 @@ _WORKLOADS = [
     blobs("blobs-10", 1_024_000, 64, 32),
     blobs("blobs-11", 1_024_000, 128, 128),
     blobs("blobs-12", 1_024_000, 256, 64),
+    blobs("blobs-k1000", 1_000_000, 64, 1_000),
+    Workload("normal-k1000", 1_000_000, 64, 1_000, generators.normal),
     blobs("blobs-8m", 8_000_000, 128, 256),
     mnist("mnist", 70_000),
     mnist("mnist-20k", 20_000),
