@@ -2,7 +2,7 @@
 
 /// The least of 16 values that `count` of them do not exceed.
 COVEY_INLINE float ranked(const RowDistances& values, int count) {
-  Floats found = broadcast<Floats>(infinity);
+  auto found = broadcast<Floats>(infinity);
   for (const Floats vector : values) {
     Ints not_above = {};
     for (Index i = 0; i < tile_size; ++i) not_above -= values[i / lanes][i % lanes] <= vector;

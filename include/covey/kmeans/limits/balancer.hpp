@@ -104,16 +104,21 @@ class Balancer {
     return surpluses_[node] < 0 || (node == hub_ && from != all);
   }
 
-  /// Dijkstra's search from one cluster or `all` surpluses, then the moves along its paths.
-  [[gnu::noinline]] Effort search(Label from) {
-    Index wanted = 1;  // nodes with room
+  /// Queues the sources of a search. Returns how many nodes with room it is to find: for `all`, the
+  /// nearer half, since the furthest would take prices beyond what the lists know.
+  Index start(Label from) {
+    Index shortages = 0;
     if (from != all) reach(from, 0, source);
     for (Label node = 0; from == all && node <= hub_; ++node) {
       if (surpluses_[node] > 0) reach(node, 0, source);
-      wanted += surpluses_[node] < 0 ? 1 : 0;
+      shortages += surpluses_[node] < 0 ? 1 : 0;
     }
-    wanted = divide_up(wanted, 2);  // the furthest would take prices beyond what the lists know
+    return shortages / 2 + 1;
+  }
 
+  /// Dijkstra's search from one cluster or `all` surpluses, then the moves along its paths.
+  [[gnu::noinline]] Effort search(Label from) {
+    Index wanted = start(from);
     Effort effort;
     Index count = 0;
     double rise = unreached;  // of the sources' prices: to the last room, or else to a ceiling

@@ -129,30 +129,36 @@ class PriceSearch {
     return {rounded(distance * scale_ * scale_ * list.weight), label};
   }
 
+  /// Brings a row's list up to date, and returns the depth that it must search. If that is 0, the
+  /// row is done. `point` is null if no centroid has moved.
+  int review(Index row, const T* point, Worker& worker) {
+    Shortlist& list = market_.lists[row];
+    double least = infinity;
+    for (Candidate& candidate : list) {
+      if (point != nullptr && drifts_[candidate.label] > 0) {
+        candidate = measure(point, list, candidate.label, worker);
+      }
+      least = std::min(least, market_.priced(candidate));
+    }
+    if (const int depth = floors_.lower(list, least); depth > 0) return depth;
+    if (is_fresh_ && list.size() > Shortlist::wanted + 1) {
+      close_at(list, Cheapest(market_, list).threshold());
+    }
+    if (takes_nearest_ || least < market_.priced(list.own())) choose(row);
+    return 0;
+  }
+
   void update_block(Range range, int worker_number) {
     Worker& worker = workers_[worker_number];
     HeldRows<T> points = {};
     if (has_drift_) points = data_.read(range);
     int depths[max_block_rows];
-    std::uint32_t depths_used = 0;
+    bool searches = false;
     for (Index i = 0; i < range.size(); ++i) {
-      Shortlist& list = market_.lists[range.first + i];
-      double least = infinity;
-      for (Candidate& candidate : list) {
-        if (has_drift_ && drifts_[candidate.label] > 0) {
-          candidate = measure(points.data + i * points.stride, list, candidate.label, worker);
-        }
-        least = std::min(least, market_.priced(candidate));
-      }
-      depths[i] = floors_.lower(list, least);
-      depths_used |= 1U << static_cast<unsigned>(depths[i]);
-      if (depths[i] > 0) continue;
-      if (is_fresh_ && list.size() > Shortlist::wanted + 1) {
-        close_at(list, Cheapest(market_, list).threshold());
-      }
-      if (takes_nearest_ || least < market_.priced(list.own())) choose(range.first + i);
+      depths[i] = review(range.first + i, points.data + i * points.stride, worker);
+      searches = searches || depths[i] > 0;
     }
-    if (depths_used == 1) return;
+    if (!searches) return;
 
     if (!has_drift_) points = data_.read(range);
     const simd::QuantizedRows rows = blocks_.rows(range, worker_number);

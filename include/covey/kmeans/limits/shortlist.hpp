@@ -28,6 +28,7 @@ class Shortlist {
   [[nodiscard]] const Candidate* begin() const { return spilled_ ? spilled_.get() : local_; }
   [[nodiscard]] Candidate* end() { return begin() + size_; }
   [[nodiscard]] const Candidate* end() const { return begin() + size_; }
+  /// Before the first search there is none, and it reads as one of cost 0.
   [[nodiscard]] Candidate own() const { return *begin(); }
   [[nodiscard]] std::span<const Candidate> others() const { return {begin() + 1, end()}; }
 

@@ -15,7 +15,7 @@ struct SizeLimits {
 
   /// Refuses limits that no labelling of so many rows meets.
   static SizeLimits of(const KMeansOptions& options, Index rows) {
-    constexpr Index most_rows = Index{1} << 28U;
+    constexpr Index most_rows = Index{1} << 28U;  // so that 32 bits can number their moves
     require(rows <= most_rows, "points has ", rows, " rows; with size limits the most is ",
             most_rows);
     const auto require_met = [&](bool is_met, const char* name, Index size, const char* bound,
