@@ -17,7 +17,7 @@ namespace covey::detail {
 
 /// A candidate's score by a criterion, turned so that higher is better.
 template <Scalar T>
-double merit(const Candidate<T>& candidate, Criterion criterion) {
+double merit(const covey::Candidate<T>& candidate, Criterion criterion) {
   if (criterion == Criterion::silhouette) return candidate.silhouette;
   if (criterion == Criterion::calinski_harabasz) return candidate.calinski_harabasz;
   return -candidate.davies_bouldin;
@@ -160,7 +160,7 @@ class Sweep {
     records_.resize(clusters - options_.least);
     records_.push_back(
         {silhouettes_.add(rows_.labels()), rows_.last().iterations, rows_.last().stop});
-    Candidate<T>& candidate = candidates_.emplace_back();
+    covey::Candidate<T>& candidate = candidates_.emplace_back();
     candidate.clusters = clusters;
     candidate.sse = exact_sse();
     candidate.centroids = centroids_;
@@ -198,7 +198,7 @@ class Sweep {
   SilhouetteSeries<T> silhouettes_;
   Random random_;
   Matrix<T> centroids_;
-  std::vector<Candidate<T>> candidates_;
+  std::vector<covey::Candidate<T>> candidates_;
   std::vector<Record> records_;
   int fits_ = 0;
   bool is_cancelled_ = false;
