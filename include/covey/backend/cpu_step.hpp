@@ -49,7 +49,8 @@ class CpuStep {
 
   /// Bounds first prune in the third pass. After that they see for themselves where they do not.
   [[nodiscard]] Algorithm without_tree() const {
-    return is_cheap() || problem_.passes() <= 2 ? Algorithm::lloyd : Algorithm::bounds;
+    const bool is_brief = problem_.passes() <= 2 && clusters() > FewStep<T>::most_clusters;
+    return is_cheap() || is_brief ? Algorithm::lloyd : Algorithm::bounds;
   }
 
   /// Whether so many centroids border on a leaf that its points had better search alone.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <limits>
+#include <numeric>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/parallel.hpp"
@@ -66,10 +66,11 @@ class ColumnSet {
     const simd::Columns columns = make_room(data.rows(), data.cols());
     parallel_blocks(data.rows(), 1024, data.threads(), [&](Range range, int) {
       const HeldRows<T> rows = data.read(range);
-      const auto point_at = [&](Index row) {
-        return rows.data + (row - range.first) * rows.stride;
-      };
-      store(columns, range, std::identity{}, point_at, frame);
+      std::iota(columns.ids + range.first, columns.ids + range.last,
+                static_cast<std::int32_t>(range.first));
+      for (Index col = 0; col < columns.dims; ++col) {
+        frame.map_column(col, rows, columns.values + col * columns.stride + range.first);
+      }
     });
     return columns;
   }
