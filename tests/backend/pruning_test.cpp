@@ -1,9 +1,12 @@
 // Pruning is judged by the distances that a fit counts, never by a clock.
 
 #include <functional>
+#include <utility>
 
 #include "catch.hpp"
 #include "support/generators.hpp"
+#include "support/kmeans/checks.hpp"
+#include "support/kmeans/reference.hpp"
 #include "support/kmeans/subjects.hpp"
 
 namespace covey::test {
@@ -53,6 +56,34 @@ TEST_CASE("The kd-tree skips most distances in few dimensions, at any offset and
       CHECK(share_measured(fit_first_rows(algorithm, points, 200)) < most);
     }
   }
+}
+
+TEMPLATE_TEST_CASE("Few centroids and long rows keep the bits of plain Lloyd", "", float, double) {
+  constexpr std::pair<Index, Index> shapes[] = {{1, 2}, {2, 3}, {19, 4}, {40, 2}, {290, 7}};
+  for (const Layout layout : all_layouts) {
+    for (const auto& [cols, clusters] : shapes) {
+      const auto points = make_points<TestType>(layout, cols > 100 ? 150 : 700, cols);
+      const Matrix<TestType> start = points.topRows(clusters);
+      const auto expected = reference_lloyd<TestType>(start, points, {}, 15);
+      for (const Subject& subject : cpu_subjects()) {
+        CAPTURE(name(layout), cols, clusters, subject.name());
+        require_same_fit(subject.fit_from({.max_iterations = 15, .tolerance = 0}, start, points),
+                         expected);
+      }
+    }
+  }
+}
+
+TEST_CASE("Two centroids that slide along their line open only the rows that they pass") {
+  // The rows lie much further from that line than the centroids ever move along it.
+  Matrix<float> points = make_points<float>(Layout::uniform, 4000, 2);
+  points = points.replicate(2, 1).eval();
+  points.topRows(4000).col(1).setConstant(30);
+  points.bottomRows(4000).col(1).setConstant(-30);
+  const Matrix<float> start{{0, 0}, {0.01F, 0}};
+  const auto fit = cpu_subject(Algorithm::bounds).fit_from({.tolerance = 0}, start, points);
+  CHECK(fit.iterations > 6);
+  CHECK(fit.distance_count < 2 * points.rows() * 3);
 }
 
 using MakeStart = std::function<Matrix<float>(Matrix<float>)>;

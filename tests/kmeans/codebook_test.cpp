@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -70,6 +71,23 @@ constexpr std::pair<Index, Index> codebook_shapes[] = {{1, 3},   {37, 2}, {700, 
                                                        {600, 8}, {50, 9}, {300, 33}, {17, 130}};
 
 Cpu any_cpu() { return Cpu(*kernel_sets().front().kernels); }
+
+TEST_CASE("Many queries of few centroids get the same labels, and errors by their own rows") {
+  for (const auto& [count, cols] : {std::pair<Index, Index>{3, 260}, {9, 260}, {5, 2}}) {
+    CAPTURE(count, cols);
+    Matrix<float> queries = make_points<float>(Layout::near_ties, cols > 2 ? 2100 : 66000, cols);
+    const Matrix<float> centroids = queries.topRows(count);
+    queries.row(1500) *= 1e20F;  // beyond the prepared screens
+    const Matrix<Label> found = reference_neighbors(centroids, queries, 1).labels;
+    const Labels expected(found.data(), found.data() + found.size());
+    const Codebook<float> codebook(centroids, 3);
+    require_same_bits(codebook.nearest(queries), expected);
+    require_same_bits(codebook.nearest(Eigen::MatrixXf(queries)), expected);
+    queries(queries.rows() - 1, 1) = std::nanf("");
+    CHECK_REFUSED("at row " + std::to_string(queries.rows() - 1) + ", column 1",
+                  codebook.nearest(queries));
+  }
+}
 
 TEMPLATE_TEST_CASE("A codebook finds the nearest centroids, and the lowest among equals", "", float,
                    double) {
