@@ -31,7 +31,8 @@ std::unique_ptr<SeedScreen> seed_screen_for(Problem<T>& problem) {
   const Index dims = problem.data().cols();
   const Index clusters = problem.clusters();
   // Seeding makes a pass for each centre, so a tree pays sooner here than in the iterations.
-  if (problem.fits_columns() && (dims <= 5 || suits_tree(dims, 8 * clusters, clusters))) {
+  const bool tree_pays = clusters >= 12 && (dims <= 5 || suits_tree(dims, 8 * clusters, clusters));
+  if (tree_pays && problem.fits_columns()) {
     return std::make_unique<TreeSeedScreen<T>>(problem, trial_count(clusters));
   }
   return std::make_unique<TileSeedScreen<T>>(problem, trial_count(clusters));
