@@ -180,7 +180,7 @@ class PriceSearch {
   /// With the `Margin`'s parts r, l and s, and as 2 l sqrt(D) <= e D + l^2 / e, a squared distance
   /// that is measured as D is at least D (1 - 2 r - e) - s - l^2 / e. The floats' own rounding is
   /// covered by 2^-18 of D and 2^-20 of the price, and their underflow by 2^-70.
-  void search_batch(Index first_row, simd::Rows<T> points, simd::QuantizedRows rows,
+  void search_batch(Index first_row, const HeldRows<T>& points, simd::QuantizedRows rows,
                     simd::RowList batch, Index slots, Worker& worker) {
     constexpr float share = 0x1p-9F;
     simd::Tiles tiles = tiles_.all();
@@ -228,12 +228,13 @@ class PriceSearch {
     float done = -std::numeric_limits<float>::infinity();
     float most =
         screened.most_for(std::min(cheapest.threshold(), guess + 0x1p-8 * std::abs(guess)));
-    for (; most > done; done = std::exchange(most, screened.most_for(cheapest.threshold()))) {
+    while (most > done) {
       for (const std::int32_t slot : slots_up_to(screened, most, worker)) {
         if (screened.costs[slot] <= done) continue;
         worker.found[count] = measure(screened.point, list, tiles_.label(slot), worker);
         cheapest.offer(market_.priced(worker.found[count++]));
       }
+      done = std::exchange(most, screened.most_for(cheapest.threshold()));
     }
 
     // Of those at the threshold, the lowest is enough.
