@@ -6,6 +6,7 @@
 // threads, in turn. With --every-set it runs each case on all the sets, and fails if they differ.
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -35,7 +36,7 @@ bool print_digests(int one_in, int other_sets) {
   const Features<T> features = all_features<T>();
   bool agree = true;
   int first_turn = 0;
-  for (auto inputs : {hard_inputs<T>(), subnormal_inputs<T>(), threaded_inputs<T>()}) {
+  for (auto& inputs : std::array{hard_inputs<T>(), subnormal_inputs<T>(), threaded_inputs<T>()}) {
     for (auto& [name, input] : inputs) {
       std::printf("%s: input: %s\n", name.c_str(),
                   std::to_string(digest_of(input.points, input.weights)).c_str());
