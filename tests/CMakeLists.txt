@@ -100,6 +100,10 @@ if(COVEY_BUILD_EXAMPLES)
   endfunction()
   covey_check_example(merge_particles check_particles.sh)
   covey_check_example(merge_particles_fortran check_particles.sh)
+  if(TARGET covey_merge_particles_fortran) # Fortran never frees a main program's arrays.
+    set_property(TEST examples/merge_particles_fortran PROPERTY
+      ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+  endif()
   covey_check_example(quantize_colors check_colors.sh)
   add_test(NAME examples/custom_backend COMMAND covey_custom_backend)
   set_tests_properties(examples/custom_backend PROPERTIES LABELS examples)
