@@ -93,6 +93,7 @@ BENCHMARK_SECTIONS = {
         for name in (
             *("odd-dimensions", "odd-clusters", "overlapping", "noise-13", "noise-200"),
             *("heavy-tails", "duplicates", "sift", "cities", "kinect"),
+            *("few-5d", "few-13d", "few-40d", "long-rows"),
         )
     ],
     "Double, weighted and column-major": [
@@ -103,10 +104,13 @@ BENCHMARK_SECTIONS = {
     "Other calls": [
         other("default_fit", "mnist", 10),
         other("default_fit", "iris", 30),
+        Row("default_fit", WORKLOADS["few-5d"], (LLOYD, ONEDAL), 2),
         Row("default_fit", WORKLOADS["particles-1m"], (), None),
         other("seeding", "blobs-10", 8),
         other("seeding", "photos", 8),
         other("nearest", "mnist", 1.5),
+        other("nearest", "few-5d", 1.5),
+        other("nearest", "few-40d", 1.5),
         other("nearest_one", "mnist", 10),
         other("calinski_harabasz", "mnist", 5),
         other("davies_bouldin", "mnist", 3),
