@@ -49,8 +49,15 @@ class ColumnSet {
                        int threads) {
     const simd::Columns columns = make_room(count, points.cols());
     parallel_blocks(count, 1024, threads, [&](Range range, int) {
-      const auto point_at = [&](Index place) { return points.row(row_at(place)); };
-      store(columns, range, row_at, point_at, frame);
+      for (Index i = range.first; i < range.last; ++i) {
+        columns.ids[i] = static_cast<std::int32_t>(row_at(i));
+      }
+      for (Index col = 0; col < columns.dims; ++col) {
+        float* to = columns.values + col * columns.stride;
+        const auto in_frame = frame.column(col);
+        for (Index i = range.first; i < range.last; ++i)
+          to[i] = in_frame(points.row(row_at(i))[col]);
+      }
     });
     return columns;
   }
@@ -76,19 +83,6 @@ class ColumnSet {
   }
 
  private:
-  template <class T, class IdAt, class PointAt>
-  static void store(simd::Columns columns, Range places, const IdAt& id_at, const PointAt& point_at,
-                    const Frame<T>& frame) {
-    for (Index i = places.first; i < places.last; ++i) {
-      columns.ids[i] = static_cast<std::int32_t>(id_at(i));
-    }
-    for (Index col = 0; col < columns.dims; ++col) {
-      float* to = columns.values + col * columns.stride;
-      const auto in_frame = frame.column(col);
-      for (Index i = places.first; i < places.last; ++i) to[i] = in_frame(point_at(i)[col]);
-    }
-  }
-
   Buffer<float> values_;
   Buffer<std::int32_t> ids_;
 };

@@ -52,7 +52,7 @@ class Frame {
     };
   }
 
-  void map_column(Index col, simd::Rows<T> rows, float* mapped) const {
+  void map_column(Index col, const simd::Rows<T>& rows, float* mapped) const {
     using Four [[gnu::vector_size(4 * sizeof(T))]] = T;
     using FourFloats [[gnu::vector_size(16)]] = float;
     const T scale = scale_;
