@@ -35,6 +35,9 @@ class KMeans {
                     ", which the ", Traits::name, " back end does not have");
     detail::require(has_medians || options_.metric != Metric::manhattan(),
                     "metric is manhattan, which the ", Traits::name, " back end does not have");
+    detail::require(!Traits::on_device || !detail::has_size_limits(options_),
+                    "min_size or max_size is set, which the ", Traits::name,
+                    " back end does not have");
   }
 
   /// Seeds the centroids and iterates. `weights` is empty, or has one for each row; a weight of 2

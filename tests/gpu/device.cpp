@@ -237,6 +237,7 @@ TEST_CASE("A device serves the options that wrap its step") {
        {KMeansOptions{.clusters = 20, .refine = true}, {.clusters = 20, .sample_size = 200}}) {
     require_same_fit(fit_on(plain(), options, points), cpu_subject().fit(options, points));
   }
+  CHECK_REFUSED("max_size is set", fit_on(plain(), {.clusters = 2, .max_size = 400}, points));
   CHECK_REFUSED("metric is manhattan",
                 fit_on(plain(), {.clusters = 2, .metric = Metric::manhattan()}, points));
 }
