@@ -134,6 +134,20 @@ TEMPLATE_TEST_CASE("Queries may be far larger or smaller than the centroids", ""
   }
 }
 
+TEST_CASE("Many queries are labelled in pieces, and a bad one is named by its own row") {
+  const Metric metric = GENERATE(Metric::euclidean(), Metric::cosine());
+  Matrix<float> queries = make_points<float>(Layout::heavy_tails, 4200, 130);
+  for (const Index count : {3, 9}) {
+    const Matrix<float> centroids = queries.topRows(count);
+    const Labels found = Codebook<float>(centroids, metric, 3).nearest(queries);
+    const Matrix<Label> expected = reference_neighbors(centroids, queries, 1, metric).labels;
+    require_same_bits(found, Labels(expected.data(), expected.data() + expected.size()));
+  }
+  queries(4000, 7) = std::nanf("");
+  CHECK_REFUSED("at row 4000, column 7",
+                Codebook<float>(queries.topRows(3), metric).nearest(queries));
+}
+
 TEST_CASE("A codebook gives the same answers on any threads") {
   for (const Index cols : {3, 20}) {
     const auto points = make_points<float>(Layout::near_ties, 3000, cols);

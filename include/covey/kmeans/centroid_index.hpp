@@ -40,7 +40,8 @@ class CentroidIndex {
   [[nodiscard]] Labels nearest(const Dataset<T>& queries) const {
     Partition<T> partition(queries.rows());
     const bool is_manhattan = queries.metric() == Metric::manhattan();
-    if ((is_manhattan || queries.cols() <= 8 || uses_tree()) &&
+    const bool is_small = queries.cols() <= 8 || data_.rows() <= FewStep<T>::most_clusters;
+    if ((is_manhattan || is_small || uses_tree()) &&
         queries.rows() >= std::max<Index>(64, data_.rows() / 16)) {
       // Enough queries to repay a pass over all centroids go through a fit's own steps.
       Problem<T> problem(queries, data_.rows(), Algorithm::automatic, data_.magnitudes().largest,

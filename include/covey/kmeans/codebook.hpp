@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -46,8 +47,13 @@ class Codebook {
   [[nodiscard]] Labels nearest(const Source<T>& points) const {
     const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return {};
-    const Dataset<T> data = checked(points);
-    return index_for(data)->nearest(data);
+    if (suits_pieces(points)) {
+      try {
+        return nearest_in_pieces(*points.in_place());
+      } catch (const std::invalid_argument&) {  // found again below, by the caller's row number
+      }
+    }
+    return nearest_on(points, threads_);
   }
 
   /// The `count` nearest centroids of each point.
@@ -56,7 +62,7 @@ class Codebook {
     detail::require(count >= 1 && count <= centroids().rows(), "count is ", count,
                     "; it must be from 1 to the number of centroids, ", centroids().rows());
     if (points.rows() == 0) return {Matrix<Label>(0, count), Matrix<double>(0, count)};
-    const Dataset<T> data = checked(points);
+    const Dataset<T> data = checked(points, threads_);
     Neighbors found = {Matrix<Label>(data.rows(), count), Matrix<double>(data.rows(), count)};
     index_for(data)->visit_nearest(data, count, [&](Index row, auto neighbors) {
       for (Index i = 0; i < count; ++i) {
@@ -72,7 +78,7 @@ class Codebook {
   [[nodiscard]] Matrix<double> distances(const Source<T>& points) const {
     const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
-    const Dataset<T> data = checked(points);
+    const Dataset<T> data = checked(points, threads_);
     Matrix<double> found(data.rows(), centroids().rows());
     detail::parallel_blocks(data.rows(), 8, data.threads(), [&](detail::Range range, int) {
       const HeldRows<T> rows = data.read(range);
@@ -90,10 +96,37 @@ class Codebook {
  private:
   using Prepared = detail::CentroidIndex<T>;
 
-  [[nodiscard]] Dataset<T> checked(const Source<T>& points) const {
+  /// Rows that stay in a core's cache from their check to their labels.
+  [[nodiscard]] Index piece_rows() const {
+    return std::clamp<Index>((Index{1} << 16U) / centroids().cols(), 256, 8192);
+  }
+
+  /// With few centroids, a second pass over memory or a copy would cost as much as the labelling.
+  [[nodiscard]] bool suits_pieces(const Source<T>& points) const {
+    return points.in_place() != nullptr && points.in_place()->data() != nullptr &&
+           points.rows() >= 8 * piece_rows() && centroids().rows() < 512 &&
+           metric_ != Metric::manhattan();
+  }
+
+  [[nodiscard]] Labels nearest_in_pieces(Points<T> points) const {
+    Labels labels(points.rows());
+    const int threads = detail::assignment_threads(threads_, points, centroids().rows());
+    detail::parallel_blocks(points.rows(), piece_rows(), threads, [&](detail::Range range, int) {
+      const Labels piece = nearest_on(points.middle_rows(range.first, range.size()), 1);
+      std::copy(piece.begin(), piece.end(), &labels[range.first]);
+    });
+    return labels;
+  }
+
+  [[nodiscard]] Labels nearest_on(const Source<T>& points, int most_threads) const {
+    const Dataset<T> data = checked(points, most_threads);
+    return index_for(data)->nearest(data);
+  }
+
+  [[nodiscard]] Dataset<T> checked(const Source<T>& points, int most_threads) const {
     detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
                     " columns, but the centroids have ", centroids().cols());
-    const int threads = detail::assignment_threads(threads_, points, centroids().rows());
+    const int threads = detail::assignment_threads(most_threads, points, centroids().rows());
     return detail::measured_by<T>(metric_, "points", points, {}, index_->kernels(), threads);
   }
 
