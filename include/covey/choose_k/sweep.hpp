@@ -52,7 +52,8 @@ class Sweep {
     }
 
     const std::size_t chosen = recommend();
-    centroids_ = candidates_[chosen].centroids;
+    // Through a copy: where an assignment must resize and cannot, Eigen frees its memory twice.
+    centroids_ = Matrix<T>(candidates_[chosen].centroids);
     with_step([&](Problem<T>&, KeptStep<T>& step) {
       rows_.run(step, centroids_, {.max_iterations = 0});
     });

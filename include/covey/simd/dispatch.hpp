@@ -61,16 +61,16 @@ template <class = void>
 
 template <class T>
 [[gnu::noinline]] const RowKernels<T>& row_kernels_of(const Kernels& kernels) {
-#ifdef __x86_64__
-  if (&kernels == &avx512::kernels) return avx512::row_kernels<T>;
-  if (&kernels == &avx2::kernels) return avx2::row_kernels<T>;
-#endif
-  if (&kernels == &baseline::kernels) return baseline::row_kernels<T>;
   if constexpr (std::is_same_v<T, float>) {
-    return *kernels.float_rows;
+    if (kernels.float_rows != nullptr) return *kernels.float_rows;
   } else {
-    return *kernels.double_rows;
+    if (kernels.double_rows != nullptr) return *kernels.double_rows;
   }
+#ifdef __x86_64__
+  if (kernels.lanes == avx512::lanes) return avx512::row_kernels<T>;
+  if (kernels.lanes == avx2::lanes) return avx2::row_kernels<T>;
+#endif
+  return baseline::row_kernels<T>;
 }
 
 }  // namespace simd

@@ -21,6 +21,8 @@ struct Kernels {
   TreeKernels trees;
   const RowKernels<float>* float_rows = nullptr;
   const RowKernels<double>* double_rows = nullptr;
+  /// Tells the instruction set. The address cannot, as each shared library has its own tables.
+  Index lanes = 0;
 };
 
 }  // namespace covey::simd

@@ -27,4 +27,5 @@ inline constexpr Kernels kernels = {
     .lists = {nearest, keep_undominated, measure_points, score_trial, choose_sides, split,
               interval},
     .trees = {leaves_near, leaves_won, guess_nearest, nearest_points},
+    .lanes = lanes,
 };
