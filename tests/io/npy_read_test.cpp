@@ -106,6 +106,8 @@ TEST_CASE("a bad header is refused with its cause") {
       {dictionary("<f8", "(3 2)"), "expected ')'"},
       {dictionary("<f8", "(1, 3, 2)"), "3 dimensions"},
       {dictionary("<f8", "()"), "0 dimensions"},
+      {dictionary("\x1b[2J", "(3, 2)"), "expected a short string of printable ASCII"},
+      {dictionary(std::string(99, 'x'), "(3, 2)"), "expected a short string"},
       {dictionary("<c8", "(3, 2)"), "type '<c8'"},
       {dictionary("<f16", "(3,)"), "type '<f16'"},
       {dictionary("<i3", "(16,)"), "type '<i3'"},

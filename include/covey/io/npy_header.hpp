@@ -136,8 +136,13 @@ class NpyHeaderParser {
     const std::size_t begin = position_;
     const std::size_t end = text_.find(text_[begin - 1], begin);
     expect(end != std::string_view::npos, "the string has no closing quote");
+    // Messages quote the string, and end up on terminals.
+    const std::string_view string = text_.substr(begin, end - begin);
+    const auto is_printable = [](char c) { return c >= ' ' && c <= '~'; };
+    expect(string.size() <= 64 && std::all_of(string.begin(), string.end(), is_printable),
+           "expected a short string of printable ASCII");
     position_ = end + 1;
-    return text_.substr(begin, end - begin);
+    return string;
   }
 
   /// Items with commas between them, and perhaps after the last.
