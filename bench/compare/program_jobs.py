@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class Job:
     flags: tuple[str, ...] = ()
 
 
-def array_job(dtype: str, order: str, *flags: str) -> Job:
+def array_job(dtype: str, order: Literal["C", "F"], *flags: str) -> Job:
     def write(path: Path, values: Array) -> None:
         np.save(path, np.require(values, dtype, [order]))
 

@@ -32,7 +32,8 @@ target_link_libraries(covey_output PUBLIC covey_input PRIVATE nlohmann_json::nlo
 
 file(GLOB method_sources CONFIGURE_DEPENDS methods/*.cpp)
 covey_add_program(covey_program arguments.cpp main.cpp run.cpp ${method_sources})
-target_link_libraries(covey_program PRIVATE covey_output CLI11::CLI11)
+target_link_libraries(covey_program PRIVATE covey_output CLI11::CLI11
+  $<TARGET_NAME_IF_EXISTS:covey::opencl> $<TARGET_NAME_IF_EXISTS:covey::cuda>)
 target_compile_definitions(covey_program PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 set_target_properties(covey_program PROPERTIES
   OUTPUT_NAME covey RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -83,11 +83,15 @@ void add_output_flags(CLI::App& command, Command kind, Request& request) {
   }
   CLI::Option* plot = flags.text("--plot", "FILE.svg", output.plot, "Draw the result");
   Choices<PlotKind> kinds = {{"clusters", PlotKind::clusters}};
-  if (kind == Command::kmeans) kinds.emplace_back("convergence", PlotKind::convergence);
+  if (kind == Command::kmeans) {
+    kinds.emplace_back("convergence", PlotKind::convergence);
+    kinds.emplace_back("scores", PlotKind::scores);
+  }
   if (kind == Command::optics) kinds.emplace(kinds.begin(), "reachability", PlotKind::reachability);
   if (kinds.size() > 1) {
-    flags.choice("--plot-kind", output.plot_kind, kinds, "What to draw; the first by default")
-        ->needs(plot);
+    const std::string help = join("What to draw; the first by default",
+                                  kind == Command::kmeans ? ", or the last for a range of k" : "");
+    flags.choice("--plot-kind", output.plot_kind, kinds, help)->needs(plot);
   }
   flags.number<Index>("--silhouette", request.silhouette_rows, 0,
                       "Add the silhouette of N sampled rows, or with 0 of all. Its time grows as "
@@ -96,13 +100,13 @@ void add_output_flags(CLI::App& command, Command kind, Request& request) {
 }
 
 std::vector<CLI::Option*> add_batch_flags(Flags& flags, KMeansOptions& options) {
-  Choices<Algorithm> algorithms;
-  for (const Algorithm algorithm :
-       {Algorithm::automatic, Algorithm::lloyd, Algorithm::bounds, Algorithm::kd_tree}) {
-    algorithms.emplace_back(name(algorithm), algorithm);
-  }
+  const auto algorithms =
+      by_name({Algorithm::automatic, Algorithm::lloyd, Algorithm::bounds, Algorithm::kd_tree});
   return {
       flags.number<int>("--restarts", options.restarts, 1, "Keep the best of N runs [1]"),
+      flags.toggle("--refine", options.refine, "Search on from the local optimum, for a lower SSE"),
+      flags.number<Index>("--min-size", options.min_size, 1, "The fewest rows in a cluster"),
+      flags.number<Index>("--max-size", options.max_size, 1, "The most rows in a cluster"),
       flags.number<int>("--max-iterations", options.max_iterations, 0, "For each run [300]"),
       flags.number<double>("--tolerance", options.tolerance, 0,
                            "Stop at this relative change; 0 runs until no label changes [1e-5]"),
@@ -121,14 +125,41 @@ std::vector<CLI::Option*> add_batch_flags(Flags& flags, KMeansOptions& options) 
       flags.choice("--algorithm", options.algorithm, algorithms, "Changes only the time")};
 }
 
-void add_kmeans_flags(CLI::App& command, KMeansRequest& kmeans) {
+void take_clusters(const std::string& text, KMeansRequest& kmeans) {
+  const std::size_t dots = text.find("..");
+  const bool is_range = dots != std::string::npos;
+  kmeans.options.clusters = Flags::parsed<Index>(
+      is_range ? "the start of --clusters" : "--clusters", text.substr(0, dots), 1);
+  if (!is_range) return;
+  kmeans.most_clusters = Flags::parsed("the end of --clusters", text.substr(dots + 2),
+                                       std::max<Index>(2, kmeans.options.clusters));
+}
+
+void add_kmeans_flags(CLI::App& command, KMeansRequest& kmeans, Metric& metric) {
   Flags flags(command, "k-means (of named choices, the first is the default)");
-  flags.number<Index>("-k,--clusters", kmeans.options.clusters, 1, "How many clusters")->required();
+  flags
+      .add("-k,--clusters", "N", "How many clusters, or a range such as 2..20 to choose from",
+           [&kmeans](const std::string& text) { take_clusters(text, kmeans); })
+      ->required();
+  flags.choice(
+      "--criterion", kmeans.criterion,
+      by_name({Criterion::silhouette, Criterion::calinski_harabasz, Criterion::davies_bouldin}),
+      "The score that chooses from a range");
+  flags.choice("--metric", metric,
+               by_name({Metric::euclidean(), Metric::cosine(), Metric::manhattan()}),
+               "For k-means, spherical k-means or k-medians");
   flags.number<std::uint64_t>("--seed", kmeans.options.seed, 0, "Fixes every random draw [0]");
   std::vector<CLI::Option*> batch_only = add_batch_flags(flags, kmeans.options);
   flags.choice<BackendChoice>("--backend", kmeans.backend,
-                              {{"cpu", BackendChoice::cpu}, {"eigen", BackendChoice::eigen}},
+                              {{"cpu", BackendChoice::cpu},
+                               {"eigen", BackendChoice::eigen},
+                               {"opencl", BackendChoice::opencl},
+                               {"cuda", BackendChoice::cuda}},
                               "Changes only the time");
+  flags.number<Index>("--device-bytes", kmeans.device.max_bytes, 1,
+                      "For opencl and cuda: the most device memory to take");
+  flags.toggle("--tensor-cores", kmeans.device.tensor_cores,
+               "For cuda: screen on tensor cores, which is untried on a GPU");
 
   Choices<Strategy> strategies;
   for (const Strategy strategy : all_strategies) strategies.emplace_back(name(strategy), strategy);
@@ -148,7 +179,7 @@ void add_kmeans_flags(CLI::App& command, KMeansRequest& kmeans) {
       ->needs(mini_batch);
 }
 
-void add_density_flags(CLI::App& command, Command kind, DensityRequest& density) {
+void add_density_flags(CLI::App& command, Command kind, DensityRequest& density, Metric& metric) {
   Flags flags(command, "Density");
   flags.number<Index>("--min-points", density.min_points, 1,
                       join("The rows that make a neighbourhood dense, its own included [",
@@ -174,42 +205,62 @@ void add_density_flags(CLI::App& command, Command kind, DensityRequest& density)
     flags.toggle("--allow-single-cluster", density.allow_single_cluster,
                  "Let all rows be one cluster");
   }
-  flags.choice<Metric>("--metric", density.metric,
+  flags.choice<Metric>("--metric", metric,
                        {{"euclidean", Metric::euclidean()},
                         {"cosine", Metric::cosine()},
                         {"great_circle", Metric::great_circle(Angle::degrees, earth_radius_km)}},
                        "The last is in km, between latitudes and longitudes in degrees");
 }
 
-/// Whatever changes the rows, or needs them at hand, rules out streaming.
-void check_stream_flags(const CLI::App& command, const OutputRequest& output) {
-  for (const std::string flag :
-       {"--columns", "--ignore", "--one-hot", "--standardize", "--weights", "--truth", "--missing",
-        "--silhouette", "--shards", "--strategy"}) {
-    if (command.count(flag) > 0) throw CLI::ValidationError("--stream excludes " + flag);
+void exclude(const CLI::App& command, const std::string& cause,
+             std::initializer_list<const char*> flags) {
+  for (const char* flag : flags) {
+    if (command.count(flag) > 0) throw CLI::ValidationError(cause + " excludes " + flag);
   }
-  if (!output.plot.empty() && output.plot_kind == PlotKind::clusters) {
-    throw CLI::ValidationError("--stream can plot only with --plot-kind convergence");
+}
+
+void finish_kmeans_request(const CLI::App& command, Request& request) {
+  KMeansRequest& kmeans = request.kmeans;
+  PlotKind& plot_kind = request.output.plot_kind;
+  kmeans.is_sharded = command.count("--shards") + command.count("--strategy") > 0;
+  if (kmeans.backend == BackendChoice::cpu || kmeans.backend == BackendChoice::eigen) {
+    exclude(command, "a --backend other than opencl or cuda", {"--device-bytes", "--tensor-cores"});
+  }
+  if (kmeans.most_clusters) {
+    exclude(command, "a range of k",
+            {"--mini-batch", "--shards", "--strategy", "--stream", "--sample-size", "--min-size",
+             "--max-size"});
+    if (request.metric != Metric::euclidean()) exclude(command, "a range of k", {"--metric"});
+    if (command.count("--plot-kind") == 0) plot_kind = PlotKind::scores;
+  } else if (command.count("--criterion") > 0 || plot_kind == PlotKind::scores) {
+    throw CLI::ValidationError("--criterion and --plot-kind scores need a range, such as -k 2..20");
+  }
+  if (kmeans.is_streamed) {
+    // These change the rows, or need them at hand.
+    exclude(command, "--stream",
+            {"--columns", "--ignore", "--one-hot", "--standardize", "--weights", "--truth",
+             "--missing", "--silhouette", "--shards", "--strategy"});
+    if (!request.output.plot.empty() && plot_kind == PlotKind::clusters) {
+      throw CLI::ValidationError("--stream can plot only with --plot-kind convergence");
+    }
+  }
+  if ((kmeans.is_mini_batch || kmeans.most_clusters) && plot_kind == PlotKind::convergence) {
+    throw CLI::ValidationError(join(kmeans.is_mini_batch ? "--mini-batch" : "a range of k",
+                                    " has no iterations for --plot-kind convergence"));
   }
 }
 
 /// Settles what depends on which flags were given.
 void finish_request(const CLI::App& command, Request& request) {
   const auto has = [&](const char* flag) { return command.count(flag) > 0; };
-  if (request.command == Command::kmeans) {
-    request.kmeans.is_sharded = has("--shards") || has("--strategy");
-    if (request.kmeans.is_streamed) check_stream_flags(command, request.output);
-    if (request.kmeans.is_mini_batch && request.output.plot_kind == PlotKind::convergence) {
-      throw CLI::ValidationError("--mini-batch has no iterations for --plot-kind convergence");
-    }
-  }
+  if (request.command == Command::kmeans) finish_kmeans_request(command, request);
   if (request.command == Command::optics && !has("--plot-kind")) {
     request.output.plot_kind = PlotKind::reachability;
   }
   if (request.command == Command::score && !has("--by") && !has("--by-file")) {
     throw CLI::RequiredError("--by or --by-file");
   }
-  const Metric::Kind metric = request.density.metric.kind();
+  const Metric::Kind metric = request.metric.kind();
   if (metric == Metric::Kind::great_circle && request.columns.standardize) {
     throw CLI::ValidationError("--metric great_circle needs degrees, which --standardize changes");
   }
@@ -226,11 +277,11 @@ void add_command(CLI::App& app, Request& request, Command kind, const std::strin
       ->required();
   flags.number<int>("--threads", request.threads, 1, "The most threads to use [all]");
   if (kind == Command::kmeans) {
-    add_kmeans_flags(command, request.kmeans);
+    add_kmeans_flags(command, request.kmeans, request.metric);
   } else if (kind == Command::predict) {
     flags.text("--model", "FILE", request.model, "From `covey kmeans --model`")->required();
   } else if (kind != Command::score) {
-    add_density_flags(command, kind, request.density);
+    add_density_flags(command, kind, request.density, request.metric);
   }
   add_column_flags(command, kind, request.columns);
   add_output_flags(command, kind, request);

@@ -16,6 +16,14 @@ namespace covey::cli {
 template <class Value>
 using Choices = std::vector<std::pair<std::string, Value>>;
 
+/// The values under the names that the library gives them.
+template <class Value>
+Choices<Value> by_name(std::initializer_list<Value> values) {
+  Choices<Value> choices;
+  for (const Value& value : values) choices.emplace_back(name(value), value);
+  return choices;
+}
+
 /// Adds flags to one section of a command's help.
 class Flags {
  public:
@@ -49,15 +57,21 @@ class Flags {
   CLI::Option* number(const std::string& names, Target& target, Number least,
                       const std::string& help) {
     const auto take = [&target, names, least](const std::string& value) {
-      Number number{};
-      const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-      if (error != std::errc() || end != value.data() + value.size() || !(number >= least)) {
-        throw CLI::ValidationError(
-            join(long_name(names), " is ", cited(value), "; it must be ", range_from(least)));
-      }
-      target = number;
+      target = parsed(long_name(names), value, least);
     };
     return add(names, std::is_integral_v<Number> ? "N" : "X", help, take);
+  }
+
+  /// Fails with a message that calls the value `name`.
+  template <class Number>
+  static Number parsed(const std::string& name, const std::string& value, Number least) {
+    Number number{};
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+    if (error != std::errc() || end != value.data() + value.size() || !(number >= least)) {
+      throw CLI::ValidationError(
+          join(name, " is ", cited(value), "; it must be ", range_from(least)));
+    }
+    return number;
   }
 
   /// Hyphens and underscores in a choice are alike, as are capital and small letters.

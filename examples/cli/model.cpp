@@ -11,7 +11,9 @@ namespace covey::cli {
 namespace {
 
 constexpr std::string_view format_name = "covey-kmeans-model";
-constexpr int format_version = 1;
+
+/// Readers of version 1 ignore the metric, so only a model that they would apply rightly has it.
+int version_for(Metric metric) { return metric == Metric::euclidean() ? 1 : 2; }
 
 /// What is wrong with the contents, to go after the file's name.
 struct ModelFault : std::runtime_error {
@@ -36,14 +38,22 @@ Feature parse_feature(const nlohmann::json& column) {
   return feature;
 }
 
+Metric parse_metric(const std::string& text) {
+  for (const Metric metric : {Metric::euclidean(), Metric::cosine(), Metric::manhattan()}) {
+    if (name(metric) == text) return metric;
+  }
+  throw ModelFault("its metric is " + cited(text));
+}
+
 Model parse_model(const nlohmann::json& file) {
   expect(file.is_object() && file.value("format", "") == format_name,
          "its format is not " + cited(format_name));
   const auto version = file.at("version").get<double>();
-  expect(version == format_version,
-         join("it has version ", version, ", and this program reads version ", format_version));
+  expect(version == 1 || version == 2,
+         join("it has version ", version, ", and this program reads versions 1 and 2"));
 
   Model model;
+  if (version == 2) model.metric = parse_metric(file.at("metric").get<std::string>());
   file.at("missing").get_to(model.missing);
   const auto precision = file.at("precision").get<std::string>();
   model.is_double = precision == "double";
@@ -63,6 +73,8 @@ Model parse_model(const nlohmann::json& file) {
     values.insert(values.end(), centroid.begin(), centroid.end());
   }
   model.centroids = to_matrix(Points<double>(values.data(), std::ssize(centroids), width));
+  expect(model.is_double || model.centroids.cast<float>().allFinite(),
+         "a centroid is too large for its precision, float");
   return model;
 }
 
@@ -84,7 +96,8 @@ std::string format_model(const Model& model) {
     centroids += (centroids.empty() ? "\n    " : ",\n    ") + centroid.dump();
   }
   // One line for each column and centroid: `dump` would give either one in all, or one a number.
-  return join("{\n  \"format\": \"", format_name, "\",\n  \"version\": ", format_version,
+  return join("{\n  \"format\": \"", format_name, "\",\n  \"version\": ", version_for(model.metric),
+              ",\n  \"metric\": \"", name(model.metric), '"',
               ",\n  \"precision\": ", Json(model.is_double ? "double" : "float"),
               ",\n  \"missing\": ", Json(model.missing), ",\n  \"columns\": [", columns,
               "\n  ],\n  \"centroids\": [", centroids, "\n  ]\n}\n");
@@ -99,6 +112,8 @@ Model read_model(const std::string& path) {
     return parse_model(nlohmann::json::parse(file));
   } catch (const ModelFault& error) {
     fault = error.what();
+  } catch (const std::ios::failure& error) {
+    fault = error.code().message();
   } catch (const nlohmann::json::exception& error) {
     fault = error.what();
     fault.erase(0, fault.find(' ') + 1);  // "[json.exception.parse_error.101] "

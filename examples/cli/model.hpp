@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "covey/core/metric.hpp"
 #include "covey/core/points.hpp"
 #include "input/feature.hpp"
 
@@ -17,6 +18,7 @@ struct Model {
   /// Whether the fit was in double, and not in float.
   bool is_double = false;
   Matrix<double> centroids;
+  Metric metric;
 };
 
 std::string format_model(const Model& model);

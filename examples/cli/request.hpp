@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "covey/backend/gpu/options.hpp"
+#include "covey/choose_k/options.hpp"
 #include "covey/density/options.hpp"
 #include "covey/kmeans/options.hpp"
 #include "covey/mini_batch/options.hpp"
@@ -15,12 +17,16 @@
 namespace covey::cli {
 
 enum class Command { kmeans, dbscan, optics, hdbscan, predict, score };
-enum class BackendChoice { cpu, eigen };
-enum class PlotKind { clusters, convergence, reachability };
+enum class BackendChoice { cpu, eigen, opencl, cuda };
+enum class PlotKind { clusters, convergence, reachability, scores };
 
 struct KMeansRequest {
   KMeansOptions options;
+  /// If set, each k from `options.clusters` to this is tried.
+  std::optional<Index> most_clusters;
+  Criterion criterion = Criterion::silhouette;
   BackendChoice backend = BackendChoice::cpu;
+  DeviceOptions device;
   bool is_streamed = false;
   bool is_mini_batch = false;
   MiniBatchOptions mini_batch;
@@ -38,7 +44,6 @@ struct DensityRequest {
   std::optional<Index> min_cluster_size;
   ClusterSelection selection = ClusterSelection::excess_of_mass;
   bool allow_single_cluster = false;
-  Metric metric;
 };
 
 /// Paths of files to write; empty for none, and "-" for standard output.
@@ -61,6 +66,7 @@ struct Request {
   std::string model;
   TableOptions table;
   ColumnOptions columns;
+  Metric metric;
   KMeansRequest kmeans;
   DensityRequest density;
   /// Unset for no silhouette, and 0 for that of all rows.

@@ -23,9 +23,7 @@ auto timed(const char* title, double& seconds, const Work& work) {
 Outcome find_clusters(const Request& request, const Data& data, const Model& model,
                       Activity& activity) {
   if (request.command == Command::kmeans) return fit_kmeans(data, request, activity);
-  if (request.command == Command::predict) {
-    return predict_clusters(data, model.centroids, request.threads);
-  }
+  if (request.command == Command::predict) return predict_clusters(data, model, request.threads);
   if (request.command != Command::score) return cluster_by_density(data, request);
   Outcome given;
   given.clusters = data.by;
@@ -41,6 +39,7 @@ ExitStatus run_command(Request request) {
   const Model model = has_model ? read_model(request.model) : Model{};
   std::vector<std::string>& missing = request.table.missing;
   missing.insert(missing.end(), model.missing.begin(), model.missing.end());
+  if (has_model) request.metric = model.metric;
   request.table.threads = request.threads;
 
   Seconds seconds;
@@ -51,6 +50,7 @@ ExitStatus run_command(Request request) {
     if (request.kmeans.is_streamed) return map_data(request.input, request.columns);
     return read_data(*input, request.columns, model, request.threads, activity);
   });
+  if (request.metric == Metric::cosine()) check_directions(*input, data);
   const Outcome outcome = timed("Clustering", seconds.clustering, [&](Activity& activity) {
     return find_clusters(request, data, model, activity);
   });

@@ -115,12 +115,78 @@ TEST_CASE_METHOD(Shell, "predict applies the model's columns, scaling and catego
         "cluster\n" + high + low + "NA\nNA\n");
 }
 
-TEST_CASE_METHOD(Shell, "a model of version 1 stays readable") {
-  write("m.json", R"({"format": "covey-kmeans-model", "version": 1, "precision": "double",
-    "missing": [], "columns": [{"name": "x", "mean": 5, "scale": 5},
-    {"name": "kind", "categories": ["high", "low"]}], "centroids": [[1, 1, 0], [-1, 0, 1]]})");
-  CHECK(output("predict t.csv --model m.json --labels -") == "cluster\n1\n1\nNA\n0\n0\n0\n");
-  CHECK(summary("predict t.csv --model m.json")["sse"] == 0);
+TEST_CASE_METHOD(Shell, "a model as it was written before there were metrics stays readable") {
+  write("m.json", R"({
+  "format": "covey-kmeans-model",
+  "version": 1,
+  "precision": "double",
+  "missing": ["99"],
+  "columns": [
+    {"name":"x","mean":6.0,"scale":4.898979485566356},
+    {"name":"y","mean":1.0,"scale":0.8944271909999159},
+    {"name":"kind","categories":["high","low"]}
+  ],
+  "centroids": [
+    [-1.2247448713915892,0.0,0.0,1.0],
+    [0.8164965809277261,0.0,1.0,0.0]
+  ]
+}
+)");
+  CHECK(output("predict t.csv --model m.json --labels -") == "cluster\n0\n0\nNA\n1\n1\n1\n");
+  CHECK(summary("predict t.csv --model m.json")["sse"].get<double>() == Approx(5));
+}
+
+TEST_CASE_METHOD(Shell, "a model carries its metric, in a version that older programs refuse") {
+  // The Euclidean metric gives these rows other labels than the others do.
+  write("starts.csv", "x,y\n4,4\n7,0\n");
+  write("fresh.csv", "x,y\n0.001,0\n9,4.5\n");
+  const std::tuple<std::string, int, std::string> cases[] = {{"euclidean", 1, "cluster\n0\n1\n"},
+                                                             {"cosine", 2, "cluster\n1\n0\n"},
+                                                             {"manhattan", 2, "cluster\n1\n0\n"}};
+  for (const auto& [metric, version, labels] : cases) {
+    CAPTURE(metric);
+    const json fit =
+        summary("kmeans starts.csv -k 2 --seeding first_rows --model m.json --metric " + metric);
+    CHECK(fit.contains("sse") == (version == 1));
+    CHECK(json::parse(read("m.json"))["version"] == version);
+    CHECK(output("predict fresh.csv --model m.json --labels -") == labels);
+  }
+  CHECK(summary("predict fresh.csv --model m.json")["total_distance"].get<double>() ==
+        Approx(6.999 + 5.5));
+  write_blobs("b.npy", 500, 3, 4, 3);
+  const json fit = summary("kmeans b.npy -k 4 --mini-batch --metric cosine --model m.json");
+  CHECK(summary("predict b.npy --model m.json")["total_distance"].get<double>() ==
+        Approx(fit["total_distance"].get<double>()).epsilon(1e-6));
+}
+
+TEST_CASE_METHOD(Shell, "flags reach refinement and the size limits") {
+  write("r.txt", "0\n1\n2\n3\n100\n101\n200\n201\n");
+  const std::string command = "kmeans r.txt -k 3 --seeding first_rows ";
+  CHECK(summary(command)["sse"] > 10'000);
+  CHECK(summary(command + "--refine")["sse"] == 6);
+  const auto sorted_sizes = [&](const std::string& flags) {
+    auto sizes = summary("kmeans r.txt " + flags)["sizes"].get<std::vector<int>>();
+    std::sort(sizes.begin(), sizes.end());
+    return sizes;
+  };
+  CHECK(sorted_sizes("-k 3 --max-size 3") == std::vector{2, 3, 3});
+  CHECK(sorted_sizes("-k 4 --min-size 2") == std::vector{2, 2, 2, 2});
+}
+
+TEST_CASE_METHOD(Shell, "a range of k is scored, and the outputs are those of the best") {
+  write_blobs("b.npy", 600, 3, 4, 30);
+  const json fit = summary("kmeans b.npy -k 1..7 --plot p.svg --centroids c.npy");
+  CHECK(fit["clusters"] == 4);
+  REQUIRE(fit["candidates"].size() == 7);
+  CHECK(!fit["candidates"][0].contains("silhouette"));
+  for (const char* key : {"clusters", "sse", "calinski_harabasz", "davies_bouldin"}) {
+    CHECK(fit["candidates"][3][key].get<double>() == Approx(fit[key].get<double>()));
+  }
+  CHECK(read_npy<float>(path("c.npy")).rows() == 4);
+  CHECK_THAT(read("p.svg"), ContainsSubstring("Davies-Bouldin") && !ContainsSubstring("nan"));
+  CHECK_THAT(output("kmeans b.npy -k 2..7 --criterion calinski-harabasz"),
+             ContainsSubstring("  #################### <- chosen\n    5"));
+  CHECK(summary("kmeans b.npy -k 3..3 --silhouette 50 --plot p.svg")["silhouette_rows"] == 50);
 }
 
 TEST_CASE_METHOD(Shell, "score measures labels from a column or a file") {
@@ -156,6 +222,11 @@ TEST_CASE_METHOD(Shell, "flags reach each algorithm, back end and strategy") {
     CHECK(fit["sse"] == exact["sse"]);
   }
   CHECK(summary(command + "--backend eigen")["sse"] == exact["sse"]);
+  CHECK(run(command + "--tensor-cores").status == 2);
+#ifdef COVEY_HAS_OPENCL
+  CHECK(summary(command + "--backend opencl")["sse"] == exact["sse"]);
+  CHECK(run(command + "--backend opencl --device-bytes 10").status == 1);
+#endif
   CHECK(summary(command + "--stream")["sse"] == exact["sse"]);
   CHECK(run(command + "--backend eigen --algorithm kd-tree").status == 1);
   CHECK(summary(command + "--seeding first_rows --max-iterations 0")["stop"] == "iteration_limit");
@@ -237,7 +308,15 @@ TEST_CASE_METHOD(Shell, "each kind of error has a message and a status, and writ
   write("short.csv", "x,y\n1,2\n3\n4,5\n");
   write("minus.csv", "x,w\n1,2\n3,-1\n");
   write("cut.npy", "\x93NUMPY\x01");
-  write("next.json", R"({"format": "covey-kmeans-model", "version": 2})");
+  write("next.json", R"({"format": "covey-kmeans-model", "version": 3})");
+  const std::string model = R"({"format": "covey-kmeans-model", "version": 2, "missing": [], )";
+  write("wide.json", model + R"("metric": "cosine", "precision": "float",
+    "columns": [{"name": "x", "mean": 0, "scale": 1}], "centroids": [[1e99]]})");
+  write("fine.json", model + R"("metric": "cosine", "precision": "double",
+    "columns": [{"name": "x", "mean": 0, "scale": 1e-308}], "centroids": [[1]]})");
+  write("odd.json", model + R"("metric": "hamming"})");
+  write("zero.csv", "x\nNA\n1\n0\n");
+  write_npy(path("flat.npy"), Matrix<float>(3, 0));
   write("few.txt", "1\n2\n");
   write_npy(path("inf.npy"), Matrix<float>{{1, 2}, {INFINITY, 3}});
   REQUIRE(run("kmeans t.csv -k 2 --model m.json -o done.csv").status == 0);
@@ -274,7 +353,20 @@ TEST_CASE_METHOD(Shell, "each kind of error has a message and a status, and writ
       {"kmeans t.csv -k 2 -o - >/dev/full", 1, "cannot write to standard output: No space"},
       {"--help >/dev/full", 1, "cannot write to standard output: No space"},
       {"predict t.csv --model t.csv", 1, "cannot be read as a model"},
-      {"predict t.csv --model next.json", 1, "it has version 2"},
+      {"predict t.csv --model next.json", 1, "it has version 3"},
+      {"predict t.csv --model odd.json", 1, "its metric is \"hamming\""},
+      {"predict t.csv --model wide.json", 1, "too large for its precision"},
+      {"predict t.csv --model fine.json", 1, "row 4, column \"x\": 10 is out of range"},
+      {"predict t.csv --model .", 1, ". cannot be read as a model: Is a directory"},
+      {"kmeans flat.npy -k 1", 1, "has no columns"},
+      {"kmeans zero.csv -k 1 --metric cosine", 1, "row 3 is all zeros"},
+      {"kmeans t.csv -k 2 --mini-batch --metric manhattan", 1, "metric is manhattan"},
+      {"kmeans t.csv -k 2 --max-size 2", 1, "max_size is 2"},
+      {"kmeans t.csv -k 5..3", 2,
+       "the end of --clusters is \"3\"; it must be a whole number from 5"},
+      {"kmeans t.csv -k 2..9", 1, "-k goes up to 9"},
+      {"kmeans t.csv -k 2..3 --metric cosine", 2, "a range of k excludes --metric"},
+      {"kmeans t.csv -k 2 --criterion silhouette", 2, "need a range"},
       {"predict minus.csv --model m.json", 1, "the model names the column \"y\""}};
   for (const auto& [arguments, status, message] : errors) {
     CAPTURE(arguments);

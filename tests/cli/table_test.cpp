@@ -138,7 +138,7 @@ TEST_CASE("a row of empty cells keeps its place, and a blank line or a comment h
         "40,000 blank or comment lines skipped");
 }
 
-TEST_CASE("--skip-last counts the comments of a footer, and not its empty rows") {
+TEST_CASE("the flag --skip-last counts the comments of a footer, and not its empty rows") {
   const Data data =
       data_of("x,y\n1,2\n3,4\n,\nnote\n,\n# end\n", with(&TableOptions::skip_last, 2));
   CHECK(data.file_rows == 2);

@@ -56,7 +56,7 @@ class DataBuilder {
 
     Cloud<T> cloud;
     if (selection_.weights) cloud.weights = take_weights(*selection_.weights);
-    const Encoder<T> encoder(slots_, data_.rows_left_out, threads_);
+    const Encoder<T> encoder(input_.name(), slots_, data_.rows_left_out, threads_);
     if (options_.standardize) encoder.standardize(data_.features, values_, cloud.weights);
     cloud.points = encoder.encode(data_.features, values_);
     cloud.storage = std::move(values_);
@@ -172,6 +172,20 @@ Data read_data(Input& input, const ColumnOptions& options, const Model& model, i
   }
   return DataBuilder<double>(input, options, std::move(selection), std::move(sheet), threads)
       .build(model.features);
+}
+
+void check_directions(const Input& input, const Data& data) {
+  std::visit(
+      [&](const auto& cloud) {
+        if (cloud.mapped) return;
+        for_each_kept({0, data.file_rows}, data.rows_left_out, [&](Index row, Index place) {
+          const auto* point = cloud.points.row(place);
+          if (std::any_of(point, point + cloud.points.cols(), [](auto x) { return x != 0; }))
+            return;
+          fail(input.name(), ", row ", row + 1, " is all zeros, so it has no cosine distance");
+        });
+      },
+      data.cloud);
 }
 
 Data map_data(const std::string& path, const ColumnOptions& options) {

@@ -62,6 +62,9 @@ struct Data {
 Data read_data(Input& input, const ColumnOptions& options, const Model& model, int threads,
                Activity& activity);
 
+/// Refuses a point at the origin by its row in the file, which the library would not know.
+void check_directions(const Input& input, const Data& data);
+
 /// Every row and column of an array as it is, without reading it.
 Data map_data(const std::string& path, const ColumnOptions& options);
 

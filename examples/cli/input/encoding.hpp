@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "covey/core/buffer.hpp"
-#include "covey/core/parallel.hpp"
 #include "input/feature.hpp"
 #include "input/gaps.hpp"
+#include "input/parts.hpp"
 #include "table/records.hpp"
 
 namespace covey::cli {
@@ -35,8 +35,9 @@ template <Scalar T>
 class Encoder {
  public:
   /// `slots` has each feature's column of the sheet, rising.
-  Encoder(std::span<const Index> slots, std::span<const Index> left_out, int threads)
-      : slots_(slots), left_out_(left_out), threads_(threads) {}
+  Encoder(std::string_view file, std::span<const Index> slots, std::span<const Index> left_out,
+          int threads)
+      : file_(file), slots_(slots), left_out_(left_out), threads_(threads) {}
 
   /// Sets the weighted mean and standard deviation of each number. A constant keeps the scale 1.
   void standardize(Features& features, const Matrix<T>& values, std::span<const T> weights) const {
@@ -78,7 +79,7 @@ class Encoder {
       Matrix<T> wide(rows, width);
       detail::prefer_huge_pages(wide.data(), wide.size() * sizeof(T));
       for_each_kept_row(values, [&](Index row, Index place) {
-        write(features, &values(row, 0), &wide(place, 0));
+        write(features, row, &values(row, 0), &wide(place, 0));
       });
       values = std::move(wide);
       return values;
@@ -86,7 +87,7 @@ class Encoder {
     if (slots_.back() + 1 != width || !std::all_of(features.begin(), features.end(), is_as_read)) {
       // Within a row, the writes never overtake the reads.
       for_each_kept_row(values, [&](Index row, Index /*place*/) {
-        write(features, &values(row, 0), &values(row, 0));
+        write(features, row, &values(row, 0), &values(row, 0));
       });
     }
     const Index first_moved = left_out_.empty() ? values.rows() : left_out_.front();
@@ -98,7 +99,7 @@ class Encoder {
 
  private:
   /// Fixed, so that the sums do not depend on the threads.
-  static constexpr Index block_rows = 512;
+  static constexpr Index block_rows = 1024;
 
   struct WeightedRow {
     const T* values;
@@ -124,9 +125,10 @@ class Encoder {
 
   void for_each_block(const Matrix<T>& values,
                       detail::FunctionRef<void(detail::Range)> visit) const {
-    detail::parallel_blocks(values.rows(), block_rows,
-                            detail::thread_count(threads_, static_cast<double>(values.size())),
-                            [&](detail::Range block, int) { visit(block); });
+    const int threads = detail::thread_count(threads_, static_cast<double>(values.size()));
+    read_parts(detail::divide_up(values.rows(), block_rows), threads, [&](Index block, int) {
+      visit({block * block_rows, std::min<Index>((block + 1) * block_rows, values.rows())});
+    });
   }
 
   template <class Visitor>
@@ -134,12 +136,16 @@ class Encoder {
     for_each_block(values, [&](detail::Range block) { for_each_kept(block, left_out_, visit); });
   }
 
-  void write(const Features& features, const T* row, T* to) const {
+  void write(const Features& features, Index row, const T* from, T* to) const {
     for (std::size_t i = 0; i < features.size(); ++i) {
       const Feature& feature = features[i];
-      const T value = row[slots_[i]];
+      const T value = from[slots_[i]];
       if (feature.is_number()) {
-        *to++ = static_cast<T>((value - feature.mean) / feature.scale);
+        *to = static_cast<T>((value - feature.mean) / feature.scale);
+        if (std::isinf(*to++)) {
+          fail(file_, ", row ", row + 1, ", column ", cited(feature.name), ": ", value,
+               " is out of range once it is scaled");
+        }
       } else {
         std::fill_n(to, feature.width(), 0);
         to[static_cast<Index>(value)] = 1;
@@ -148,6 +154,7 @@ class Encoder {
     }
   }
 
+  std::string_view file_;
   std::span<const Index> slots_;
   std::span<const Index> left_out_;
   int threads_;

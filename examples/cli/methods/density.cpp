@@ -15,8 +15,9 @@ Outcome outcome_of(Result result, std::vector<Fact> facts) {
 }
 
 template <Scalar T>
-Outcome run_dbscan(const Cloud<T>& cloud, const DensityRequest& request, int threads) {
-  DbscanOptions options = {.eps = request.eps, .metric = request.metric, .threads = threads};
+Outcome run_dbscan(const Cloud<T>& cloud, const DensityRequest& request, Metric metric,
+                   int threads) {
+  DbscanOptions options = {.eps = request.eps, .metric = metric, .threads = threads};
   options.min_points = request.min_points.value_or(options.min_points);
   DensityClustering result = dbscan(cloud.points, options, cloud.weights);
   const Index cores = std::count(result.is_core.begin(), result.is_core.end(), 1);
@@ -26,9 +27,9 @@ Outcome run_dbscan(const Cloud<T>& cloud, const DensityRequest& request, int thr
 }
 
 template <Scalar T>
-Outcome run_optics(const Cloud<T>& cloud, const DensityRequest& request, int threads) {
-  OpticsOptions options = {
-      .max_eps = request.max_eps, .metric = request.metric, .threads = threads};
+Outcome run_optics(const Cloud<T>& cloud, const DensityRequest& request, Metric metric,
+                   int threads) {
+  OpticsOptions options = {.max_eps = request.max_eps, .metric = metric, .threads = threads};
   options.min_points = request.min_points.value_or(options.min_points);
   ClusterOrdering ordering = optics(cloud.points, options);
   const XiOptions xi_options = {.min_cluster_size = request.min_cluster_size.value_or(0)};
@@ -43,11 +44,12 @@ Outcome run_optics(const Cloud<T>& cloud, const DensityRequest& request, int thr
 }
 
 template <Scalar T>
-Outcome run_hdbscan(const Cloud<T>& cloud, const DensityRequest& request, int threads) {
+Outcome run_hdbscan(const Cloud<T>& cloud, const DensityRequest& request, Metric metric,
+                    int threads) {
   HdbscanOptions options = {.min_points = request.min_points.value_or(0),
                             .selection = request.selection,
                             .allow_single_cluster = request.allow_single_cluster,
-                            .metric = request.metric,
+                            .metric = metric,
                             .threads = threads};
   options.min_cluster_size = request.min_cluster_size.value_or(options.min_cluster_size);
   return outcome_of(hdbscan(cloud.points, options),
@@ -59,7 +61,7 @@ Outcome run_density(const Cloud<T>& cloud, const Request& request) {
   const auto run = request.command == Command::dbscan   ? run_dbscan<T>
                    : request.command == Command::optics ? run_optics<T>
                                                         : run_hdbscan<T>;
-  return run(cloud, request.density, request.threads);
+  return run(cloud, request.density, request.metric, request.threads);
 }
 
 }  // namespace

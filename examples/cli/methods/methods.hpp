@@ -9,6 +9,7 @@
 
 #include "input/data.hpp"
 #include "request.hpp"
+#include "sweep.hpp"
 
 namespace covey::cli {
 
@@ -28,11 +29,13 @@ struct Outcome {
   std::vector<Fact> facts;
   bool is_interrupted = false;
 
-  /// Those of k-means, in the points' coordinates, and the SSE from them.
+  /// Those of k-means, in the points' coordinates, and `Clustering::sse` from them.
   Matrix<double> centroids;
   std::optional<double> sse;
   /// The SSE after each iteration of each run, if it is to be plotted.
   std::vector<std::vector<double>> curves;
+  /// Each k that was tried, if a range was given.
+  std::vector<SweepRow> sweep;
 
   // Those of OPTICS.
   std::vector<std::int32_t> order;
@@ -47,7 +50,7 @@ struct Scores {
 
 Outcome fit_kmeans(const Data& data, const Request& request, Activity& activity);
 
-Outcome predict_clusters(const Data& data, const Matrix<double>& centroids, int threads);
+Outcome predict_clusters(const Data& data, const Model& model, int threads);
 
 /// DBSCAN, OPTICS or HDBSCAN.
 Outcome cluster_by_density(const Data& data, const Request& request);

@@ -12,7 +12,10 @@ Scores score_shapes(const Cloud<T>& cloud, const Outcome& outcome, const Request
   const Labels& labels = outcome.clusters.labels;
   const MetricOptions options = {.threads = request.threads};
   Scores scores;
-  if (cloud.mapped) return {{{"sse", outcome.sse.value_or(NAN)}}, {}};
+  const bool is_euclidean = request.metric == Metric::euclidean();
+  if (outcome.sse && (cloud.mapped || !is_euclidean)) {
+    return {{{is_euclidean ? "sse" : "total_distance", *outcome.sse}}, {}};
+  }
   // A cluster without weight has no mean.
   scores.means.setConstant(outcome.cluster_count, cloud.points.cols(), NAN);
   if (outcome.cluster_count == 0) return scores;
@@ -20,7 +23,7 @@ Scores score_shapes(const Cloud<T>& cloud, const Outcome& outcome, const Request
   for (Index i = 0; i < summary.clusters(); ++i) {
     scores.means.row(summary.labels[i]) = summary.means.row(i);
   }
-  if (request.density.metric.kind() != Metric::Kind::euclidean) return scores;
+  if (!is_euclidean) return scores;
 
   scores.metrics.push_back({"sse", outcome.sse ? *outcome.sse : sse(summary)});
   if (summary.clusters() < 2) return scores;
@@ -29,7 +32,7 @@ Scores score_shapes(const Cloud<T>& cloud, const Outcome& outcome, const Request
     scores.metrics.push_back({"calinski_harabasz", calinski_harabasz(summary)});
   }
   scores.metrics.push_back({"davies_bouldin", davies_bouldin(summary, options)});
-  if (const std::optional<Index> rows = request.silhouette_rows) {
+  if (const std::optional<Index> rows = request.silhouette_rows; rows && outcome.sweep.empty()) {
     const SilhouetteOptions sampling = {.sample = *rows, .threads = request.threads};
     scores.metrics.push_back(
         {"silhouette", silhouette(cloud.points, labels, cloud.weights, sampling)});

@@ -79,7 +79,8 @@ void write_centroids(Destination& destination, const Result& result) {
 
 Model model_of(const Result& result) {
   const bool is_double = std::holds_alternative<Cloud<double>>(result.data.cloud);
-  return {result.data.features, result.request.table.missing, is_double, result.outcome.centroids};
+  return {result.data.features, result.request.table.missing, is_double, result.outcome.centroids,
+          result.request.metric};
 }
 
 std::string draw_plot(const Result& result) {
@@ -91,7 +92,11 @@ std::string draw_plot(const Result& result) {
            " (", result.request.command_name, ")");
   switch (result.request.output.plot_kind) {
     case PlotKind::convergence:
-      return plot_convergence(outcome.curves, title);
+      return plot_convergence(
+          outcome.curves, title,
+          result.request.metric == Metric::euclidean() ? "SSE" : "total distance");
+    case PlotKind::scores:
+      return plot_sweep(outcome.sweep, outcome.cluster_count, title);
     case PlotKind::reachability:
       return plot_reachability(outcome.order, outcome.reachability, labels, title);
     case PlotKind::clusters:

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "clusters.hpp"
@@ -45,6 +46,13 @@ std::string json_summary(const Result& result) {
   summary["sizes"] = sizes;
   summary["noise"] = std::count(labels.begin(), labels.end(), noise);
   add_facts(scores.metrics, summary);
+  for (const SweepRow& row : outcome.sweep) {
+    Json candidate = {{"clusters", row.clusters}};
+    for (std::size_t i = 0; i < sweep_scores.size(); ++i) {
+      if (!std::isnan(row.scores[i])) candidate[sweep_scores[i].key] = row.scores[i];
+    }
+    summary["candidates"].push_back(std::move(candidate));
+  }
   summary["seconds"] = {
       {"read", seconds.reading}, {"cluster", seconds.clustering}, {"score", seconds.scoring}};
   return summary.dump(2) + '\n';

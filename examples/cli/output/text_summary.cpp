@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <map>
 
@@ -26,6 +27,7 @@ class TextSummary {
     describe_input();
     describe_left_out();
     text_ << '\n';
+    if (!outcome_.sweep.empty()) describe_sweep();
     describe_clusters();
     text_ << '\n';
     describe_scores();
@@ -72,13 +74,44 @@ class TextSummary {
              << "value in " << listed(gaps, 5) << '\n';
   }
 
+  /// A table, with the deciding score drawn as bars.
+  void describe_sweep() {
+    constexpr int bar_width = 20;
+    const auto* const deciding =
+        std::find_if(sweep_scores.begin(), sweep_scores.end(), [&](const ScoreName& score) {
+          return score.key == name(result_.request.kmeans.criterion);
+        });
+    const auto drawn = [&](const SweepRow& row) {
+      const double score = row.scores[deciding - sweep_scores.begin()];
+      return std::isfinite(score) ? std::max(score, 0.0) : 0;
+    };
+    double longest = std::numeric_limits<double>::min();
+    for (const SweepRow& row : outcome_.sweep) longest = std::max(longest, drawn(row));
+
+    const auto cell = [&](std::size_t score) {
+      return std::setw(std::max(13, static_cast<int>(sweep_scores[score].title.size()) + 2));
+    };
+    text_ << "    k";
+    for (std::size_t i = 0; i < sweep_scores.size(); ++i) text_ << cell(i) << sweep_scores[i].title;
+    text_ << "  " << deciding->title << ": " << deciding->advice << '\n';
+    for (const SweepRow& row : outcome_.sweep) {
+      text_ << std::setw(5) << row.clusters;
+      for (std::size_t i = 0; i < sweep_scores.size(); ++i) {
+        text_ << cell(i) << (std::isnan(row.scores[i]) ? "-" : rounded_digits(row.scores[i], 6));
+      }
+      text_ << "  " << std::string(std::lround(drawn(row) / longest * bar_width), '#')
+            << (row.clusters == outcome_.cluster_count ? " <- chosen\n" : "\n");
+    }
+    text_ << '\n';
+  }
+
   void describe_clusters() {
     std::vector<std::string> facts = {counted(outcome_.cluster_count, "cluster")};
     for (const Fact& fact : outcome_.facts) {
       std::string& text = facts.emplace_back(join(fact.key, ' ', value_text(fact, 6)));
       std::replace(text.begin(), text.end(), '_', ' ');
     }
-    line("Found") << listed(facts) << '\n';
+    line("Found") << listed(facts, 12) << '\n';
     if (outcome_.is_interrupted) line("") << "interrupted: this is the result so far\n";
 
     const Labels& labels = outcome_.clusters.labels;
@@ -108,6 +141,7 @@ class TextSummary {
   void describe_scores() {
     const std::map<std::string, std::string_view> titles = {
         {"sse", "SSE"},
+        {"total_distance", "Total distance"},
         {"calinski_harabasz", "Calinski-Harabasz"},
         {"davies_bouldin", "Davies-Bouldin"},
         {"silhouette", "Silhouette"},
@@ -115,7 +149,8 @@ class TextSummary {
         {"nmi", "NMI"},
         {"ari", "ARI"}};
     for (const Fact& metric : result_.scores.metrics) {
-      line(titles.at(metric.key)) << value_text(metric, metric.key == "sse" ? 10 : 6) << '\n';
+      const bool is_sum = metric.key == "sse" || metric.key == "total_distance";
+      line(titles.at(metric.key)) << value_text(metric, is_sum ? 10 : 6) << '\n';
     }
     const auto [reading, clustering, scoring] = result_.seconds;
     line("Time") << std::fixed << std::setprecision(3) << reading << " s to read, " << clustering

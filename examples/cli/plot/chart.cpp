@@ -22,9 +22,9 @@ struct Tick {
   std::string text;
 };
 
-/// About six multiples of 1, 2 or 5 times a power of ten.
-std::vector<Tick> ticks(const Axis& axis) {
-  const double rough = (axis.high - axis.low) / 8;
+/// At most about `most` multiples of 1, 2 or 5 times a power of ten.
+std::vector<Tick> ticks(const Axis& axis, int most) {
+  const double rough = (axis.high - axis.low) / most;
   double step = std::pow(10, std::floor(std::log10(rough)));
   for (const double factor : {2.0, 2.5, 2.0}) step *= step < rough ? factor : 1;
   if (axis.has_whole_ticks) step = std::max(step, 1.0);
@@ -77,8 +77,7 @@ std::string xml_text(std::string_view text, Index most) {
   return escaped;
 }
 
-Chart::Chart(const std::string& title, Axis horizontal, Axis vertical)
-    : horizontal_(std::move(horizontal)), vertical_(std::move(vertical)) {
+Chart::Chart(const std::string& title) {
   svg_ << std::fixed << std::setprecision(1) << R"(<svg xmlns="http://www.w3.org/2000/svg" width=")"
        << canvas_width << R"(" height=")" << canvas_height << R"(" viewBox="0 0 )" << canvas_width
        << ' ' << canvas_height << R"(" font-family="sans-serif" font-size="12" fill="#222">)"
@@ -88,27 +87,39 @@ Chart::Chart(const std::string& title, Axis horizontal, Axis vertical)
        << R"(<g transform="translate()" << left_margin << ' ' << top_margin << ")\">\n"
        << R"(<text y="-16" font-size="15" font-weight="bold">)" << xml_text(title, 78)
        << "</text>\n";
+}
+
+Chart::Chart(const std::string& title, Axis horizontal, Axis vertical) : Chart(title) {
+  start_panel({0, 0, width, height}, std::move(horizontal), std::move(vertical));
+}
+
+void Chart::start_panel(Area area, Axis horizontal, Axis vertical) {
+  area_ = area;
+  horizontal_ = std::move(horizontal);
+  vertical_ = std::move(vertical);
+  svg_ << R"(</g><g transform="translate()" << left_margin + area.left << ' '
+       << top_margin + area.top << ")\">\n";
   draw_axes();
 }
 
 void Chart::draw_axes() {
   std::ostringstream grid;
-  for (const auto& [value, text] : ticks(horizontal_)) {
-    grid << 'M' << std::lround(x(value)) << " 0v" << height;
-    svg_ << R"(<text text-anchor="middle" x=")" << x(value) << R"(" y=")" << height + 18 << "\">"
-         << text << "</text>\n";
+  for (const auto& [value, text] : ticks(horizontal_, 8)) {
+    grid << 'M' << std::lround(x(value)) << " 0v" << area_.height;
+    svg_ << R"(<text text-anchor="middle" x=")" << x(value) << R"(" y=")" << area_.height + 18
+         << "\">" << text << "</text>\n";
   }
-  for (const auto& [value, text] : ticks(vertical_)) {
-    grid << "M0 " << std::lround(y(value)) << 'h' << width;
+  for (const auto& [value, text] : ticks(vertical_, std::min(8, area_.height / 25))) {
+    grid << "M0 " << std::lround(y(value)) << 'h' << area_.width;
     svg_ << R"(<text text-anchor="end" x="-6" y=")" << y(value) + 4 << "\">" << text << "</text>\n";
   }
   svg_ << R"(<path stroke="#eee" d=")" << grid.str() << "\"/>\n"
-       << R"(<rect fill="none" stroke="#999" width=")" << width << R"(" height=")" << height
-       << "\"/>\n"
-       << R"(<text text-anchor="middle" x=")" << width / 2 << R"(" y=")" << height + 42 << "\">"
-       << xml_text(horizontal_.name, 80) << "</text>\n"
-       << R"svg(<text text-anchor="middle" transform="rotate(-90)" y="-68" x=")svg" << -height / 2
-       << "\">" << xml_text(vertical_.name, 60) << "</text>\n";
+       << R"(<rect fill="none" stroke="#999" width=")" << area_.width << R"(" height=")"
+       << area_.height << "\"/>\n"
+       << R"(<text text-anchor="middle" x=")" << area_.width / 2 << R"(" y=")" << area_.height + 42
+       << "\">" << xml_text(horizontal_.name, 80) << "</text>\n"
+       << R"svg(<text text-anchor="middle" transform="rotate(-90)" y="-68" x=")svg"
+       << -area_.height / 2 << "\">" << xml_text(vertical_.name, 60) << "</text>\n";
 }
 
 void Chart::add_legend_entry(int color_index, std::string_view name, std::string_view figure) {

@@ -56,16 +56,29 @@ class Palette {
 /// The text, cut to `most` characters, as XML character data.
 std::string xml_text(std::string_view text, Index most);
 
-/// Marks are drawn in pixels from the top left corner of the area between the axes.
+/// The place between a panel's axes, in pixels from where a lone panel has its corner.
+struct Area {
+  int left = 0;
+  int top = 0;
+  int width = 0;
+  int height = 0;
+};
+
+/// Marks are drawn in pixels from the top left corner of the latest panel.
 class Chart {
  public:
+  /// Of a lone panel, which has the legend on its right.
   static constexpr int width = 570;
   static constexpr int height = 402;
 
+  /// Without a panel yet.
+  explicit Chart(const std::string& title);
   Chart(const std::string& title, Axis horizontal, Axis vertical);
 
-  [[nodiscard]] double x(double value) const { return horizontal_.share(value) * width; }
-  [[nodiscard]] double y(double value) const { return (1 - vertical_.share(value)) * height; }
+  void start_panel(Area area, Axis horizontal, Axis vertical);
+
+  [[nodiscard]] double x(double value) const { return horizontal_.share(value) * area_.width; }
+  [[nodiscard]] double y(double value) const { return (1 - vertical_.share(value)) * area_.height; }
 
   std::ostream& svg() { return svg_; }
 
@@ -79,6 +92,7 @@ class Chart {
  private:
   void draw_axes();
 
+  Area area_;
   Axis horizontal_;
   Axis vertical_;
   std::ostringstream svg_;

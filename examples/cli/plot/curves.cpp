@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "plot/chart.hpp"
 #include "plot/plot.hpp"
@@ -25,9 +26,60 @@ double top_of(std::span<const Bar> bars) {
   return 1.05 * std::min(heights.back(), 4 * heights[heights.size() * 9 / 10]);
 }
 
+/// A score that is not finite has no point, and breaks the line.
+void draw_score(Chart& chart, Area area, std::span<const SweepRow> rows, std::size_t score,
+                Index chosen) {
+  std::vector<double> values;
+  for (const SweepRow& row : rows) {
+    if (std::isfinite(row.scores[score])) values.push_back(row.scores[score]);
+  }
+  if (values.empty()) values = {0};
+  const auto [low, high] = std::minmax_element(values.begin(), values.end());
+  Axis clusters = Axis::around(score < 2 ? "" : "k", static_cast<double>(rows.front().clusters),
+                               static_cast<double>(rows.back().clusters));
+  clusters.has_whole_ticks = true;
+  chart.start_panel(area, clusters, Axis::around("", *low, *high));
+
+  std::ostream& svg = chart.svg();
+  svg << R"(<text y="-6">)" << sweep_scores[score].title << R"(<tspan fill="#666">: )"
+      << sweep_scores[score].advice << "</tspan></text>\n"
+      << R"(<path stroke-dasharray="4" stroke=")" << color(3) << R"(" d="M)"
+      << chart.x(static_cast<double>(chosen)) << " 0v" << area.height << "\"/>\n";
+  const bool has_dots = std::ssize(rows) * 8 <= area.width;
+  std::string line;
+  std::string dots;
+  char command = 'M';
+  for (const SweepRow& row : rows) {
+    if (!std::isfinite(row.scores[score])) {
+      command = 'M';
+      continue;
+    }
+    const std::string x = rounded_digits(chart.x(static_cast<double>(row.clusters)), 4);
+    const std::string y = rounded_digits(chart.y(row.scores[score]), 4);
+    line += join(std::exchange(command, 'L'), x, ' ', y);
+    if (!has_dots && row.clusters != chosen) continue;
+    dots += join(R"(<circle cx=")", x, R"(" cy=")", y, R"(" r=")", row.clusters == chosen ? 5 : 3,
+                 R"(" fill=")", color(row.clusters == chosen ? 3 : 0), "\"/>\n");
+  }
+  svg << R"(<path fill="none" stroke-width="1.5" stroke=")" << color(0) << R"(" d=")" << line
+      << "\"/>\n"
+      << dots;
+}
+
 }  // namespace
 
-std::string plot_convergence(std::span<const std::vector<double>> runs, const std::string& title) {
+std::string plot_sweep(std::span<const SweepRow> rows, Index chosen, const std::string& title) {
+  Chart chart(title);
+  for (std::size_t score = 0; score < sweep_scores.size(); ++score) {
+    const int left = score % 2 == 0 ? 0 : 404;
+    const int top = score < 2 ? 18 : 234;
+    draw_score(chart, {left, top, 330, 168}, rows, score, chosen);
+  }
+  return std::move(chart).finish();
+}
+
+std::string plot_convergence(std::span<const std::vector<double>> runs, const std::string& title,
+                             const std::string& cost_name) {
   if (runs.empty()) fail("there is no iteration to plot");
   double low = HUGE_VAL;
   double high = 0;
@@ -39,9 +91,9 @@ std::string plot_convergence(std::span<const std::vector<double>> runs, const st
   }
   Axis iterations = Axis::around("iteration", 1, static_cast<double>(longest));
   iterations.has_whole_ticks = true;
-  Chart chart(title, iterations, Axis::around("SSE", low, high));
+  Chart chart(title, iterations, Axis::around(cost_name, low, high));
 
-  chart.add_legend_entry(-1, "run", "last SSE");
+  chart.add_legend_entry(-1, "run", "at the end");
   for (Label i = 0; i < std::ssize(runs); ++i) {
     const std::vector<double>& run = runs[i];
     const std::string_view ink = color(i % cluster_colors);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "covey/core/points.hpp"
+#include "sweep.hpp"
 
 namespace covey::cli {
 
@@ -23,8 +24,12 @@ template <Scalar T>
 std::string plot_clusters(Points<T> points, std::span<const Label> labels,
                           const ClusterPlotText& text);
 
-/// The SSE after each iteration, with one curve for each run.
-std::string plot_convergence(std::span<const std::vector<double>> runs, const std::string& title);
+/// The cost after each iteration, with one curve for each run.
+std::string plot_convergence(std::span<const std::vector<double>> runs, const std::string& title,
+                             const std::string& cost_name);
+
+/// A panel for each score against k, with the `chosen` k marked.
+std::string plot_sweep(std::span<const SweepRow> rows, Index chosen, const std::string& title);
 
 /// OPTICS's reachabilities in their order. `reachability` and `labels` go by row.
 std::string plot_reachability(std::span<const std::int32_t> order,

@@ -25,17 +25,20 @@ class ColumnReader {
         options_(options),
         markers_(options.missing),
         slots_(layout.names.size(), unwanted),
-        is_coded_(layout.names.size()),
+        run_ends_(layout.names.size() + 1, std::ssize(layout.names)),
         tallies_(wanted.size()),
         spellings_(wanted.size()),
         values_(layout.rows(), std::ssize(wanted)) {
     detail::prefer_huge_pages(values_.data(), values_.size() * sizeof(double));
     for (Index slot = 0; slot < std::ssize(wanted); ++slot) {
       slots_[wanted[slot].column] = slot;
-      is_coded_[wanted[slot].column] = is_coded(wanted[slot].use) ? 1 : 0;
       if (is_coded(wanted_[slot].use)) spellings_[slot].resize(layout.blocks.size());
       tallies_[slot].cells = layout.rows();
       tallies_[slot].gaps = layout.empty_rows;
+    }
+    for (Index column = std::ssize(slots_) - 1; column >= 0; --column) {
+      const bool is_run_end = slots_[column] != unwanted && is_coded(wanted[slots_[column]].use);
+      run_ends_[column] = is_run_end ? column : run_ends_[column + 1];
     }
   }
 
@@ -90,7 +93,7 @@ class ColumnReader {
     const Index width = std::ssize(slots_);
     Cells cells(record.text, layout_.separator);
     for (Index column = 0; column < width; ++column) {
-      if (has_plain_numbers_ && !cells.empty()) {
+      if (has_plain_numbers_ && run_ends_[column] > column && !cells.empty()) {
         column = read_plain_cells(cells, column, numbers, values);
         if (column == width) break;
       }
@@ -98,8 +101,8 @@ class ColumnReader {
       const std::string_view cell = cells.empty() ? std::string_view() : cells.next();
       const Index slot = slots_[column];
       if (slot == unwanted) continue;
-      values[slot] = is_coded_[column] != 0 ? code(cell, slot, tallies[slot], block, line)
-                                            : number(cell, slot, tallies[slot], line);
+      values[slot] = is_coded(wanted_[slot].use) ? code(cell, slot, tallies[slot], block, line)
+                                                 : number(cell, slot, tallies[slot], line);
     }
     for (Index column = width, used = width; !cells.empty();) {
       ++column;
@@ -111,22 +114,21 @@ class ColumnReader {
   /// Reads the bare numbers from `column` on, and returns the first column that has something else.
   [[gnu::noinline]] Index read_plain_cells(Cells& cells, Index column, const PlainNumbers& numbers,
                                            double* values) const {
-    const Index width = std::ssize(slots_);
+    const Index run_end = run_ends_[column];
     const char separator = layout_.separator;
     const bool has_markers = !markers_.numbers().empty();
     const char* text = cells.rest().data();
     const char* end = text + cells.rest().size();
-    const char* passed = nullptr;
-    for (double value = 0; column < width && text < end && is_coded_[column] == 0; ++column) {
+    for (; column < run_end && text < end; ++column) {
       while (*text == ' ') ++text;  // The last character is no space.
+      double value = 0;
       const char* stop = numbers.read(text, value);
       if (stop == nullptr || (*stop != separator && stop != end)) break;
       if (has_markers && markers_.match(value)) break;
       if (const Index slot = slots_[column]; slot != unwanted) values[slot] = value;
-      passed = stop;
       text = stop + 1;
     }
-    if (passed != nullptr) cells.skip_to(passed);
+    if (text > cells.rest().data()) cells.skip_to(text - 1);
     return column;
   }
 
@@ -206,7 +208,7 @@ class ColumnReader {
       layout_.separator != decimal_mark_ &&
       std::string_view(",;|\t ").find(layout_.separator) != std::string_view::npos;
   std::vector<Index> slots_;                       ///< by column
-  std::vector<char> is_coded_;                     ///< by column
+  std::vector<Index> run_ends_;                    ///< by column: the next that is coded
   std::vector<Tally> tallies_;                     ///< by slot
   std::vector<std::vector<Spellings>> spellings_;  ///< by slot, then by block
   Matrix<double> values_;

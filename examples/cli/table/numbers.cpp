@@ -8,12 +8,13 @@
 namespace covey::cli {
 namespace {
 
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 128; }
 char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
 
 std::size_t count_leading_digits(std::string_view text) {
-  return std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();
+  std::size_t count = 0;
+  while (count < text.size() && is_digit(text[count])) ++count;
+  return count;
 }
 
 /// The text with spaces in place of the no-break ones that group digits in French, among others.
@@ -59,13 +60,15 @@ std::string take_whole_part(std::string_view& text, Notation notation) {
 }  // namespace
 
 std::optional<double> parse_formatted_number(std::string_view cell, Notation notation) {
+  if (std::none_of(cell.begin(), cell.end(), [](char c) { return is_digit(c); }))
+    return std::nullopt;
   std::string respaced;
-  if (!std::all_of(cell.begin(), cell.end(), is_ascii)) {
+  if (!std::all_of(cell.begin(), cell.end(), [](char c) { return (c & 0x80) == 0; })) {
     respaced = with_plain_spaces(cell);
     cell = respaced;
   }
   // Nobody groups the digits before an exponent, so a point there is a decimal one in any table.
-  if (cell.find_first_of("eE") != std::string_view::npos &&
+  if (std::any_of(cell.begin(), cell.end(), [](char c) { return to_lower(c) == 'e'; }) &&
       cell.find(',') == std::string_view::npos) {
     notation = Notation::plain;
   }

@@ -9,7 +9,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -37,7 +36,9 @@ class PlainNumbers {
  private:
   const char* read_slowly(const char* text, double& value) const {
     if (mark_ != '.') return nullptr;
-    const auto [stop, error] = std::from_chars(text, record_.data() + record_.size(), value);
+    double parsed = 0;  // so that `value` can stay in a register
+    const auto [stop, error] = std::from_chars(text, record_.data() + record_.size(), parsed);
+    value = parsed;
     return error == std::errc() && std::isfinite(value) ? stop : nullptr;
   }
 
@@ -80,27 +81,41 @@ inline std::uint64_t joined(__m128i fours) {
   return (eights & 0xFFFF'FFFFU) * 100'000'000 + (eights >> 32U);
 }
 
-/// 10^27 is the last power that is exact in the 64 bits of x87.
+__extension__ using Wide = unsigned __int128;
+
+/// 5^27 is the last power that fits 63 bits.
 inline constexpr Index most_power = 27;
 
-template <class Real>
+/// A power of ten as mantissa * 2^exponent. The mantissa fills its 64 bits, and is rounded down.
+struct Power {
+  std::uint64_t mantissa;
+  Index exponent;
+};
+
 inline constexpr auto powers_of_ten = [] {
-  std::array<Real, most_power + 1> powers = {1};
-  for (Index i = 1; i <= most_power; ++i) powers[i] = 10 * powers[i - 1];
+  std::array<Power, 2 * most_power + 1> powers{};
+  std::uint64_t five = 1;
+  for (Index n = 0; n <= most_power; ++n, five *= 5) {
+    const int bits = 64 - std::countl_zero(five);
+    powers[most_power - n] = {static_cast<std::uint64_t>((Wide{1} << (63 + bits)) / five),
+                              -n - 63 - bits};
+    powers[most_power + n] = {five << (64 - bits), n + bits - 64};
+  }
   return powers;
 }();
 
-/// Sets `value` to the nearest double to number * 10^power, if one operation is sure to give it.
-/// Both terms are exact in 64 bits, and rounding again, to 53, can err only from a tie.
+/// Sets `value` to the nearest double to number * 10^power, if one product settles it (after Eisel
+/// and Lemire). Rounding the power and the product down takes less than 1/2 + 1 from the product's
+/// top 63 bits, so it is settled if they round as they do with 2 added.
 inline bool scale(std::uint64_t number, Index power, double& value) {
-  if (std::numeric_limits<long double>::digits != 64 || std::abs(power) > most_power) return false;
-  const auto wide = static_cast<long double>(number);
-  const long double scaled = power <= 0 ? wide / powers_of_ten<long double>[-power]
-                                        : wide * powers_of_ten<long double>[power];
-  std::uint64_t mantissa = 0;
-  std::memcpy(&mantissa, &scaled, sizeof mantissa);
-  value = static_cast<double>(scaled);
-  return (mantissa & 0x7FFU) != 0x400U;
+  value = 0;
+  if (number == 0) return true;
+  if (power < -most_power || power > most_power) return false;
+  const auto [mantissa, exponent] = powers_of_ten[most_power + power];
+  const int shift = std::countl_zero(number);
+  const auto top = static_cast<std::int64_t>(Wide{number << shift} * mantissa >> 65U);
+  value = static_cast<double>(top) * std::bit_cast<double>((1023 + 65 + exponent - shift) << 52U);
+  return static_cast<double>(top) == static_cast<double>(top + 2);
 }
 
 }  // namespace digits
@@ -123,6 +138,8 @@ inline const char* PlainNumbers::read(const char* text, double& value) const {
   constexpr Index most_digits = 19;        // so that they fit 64 bits
   constexpr Index most_short_digits = 12;  // Up to 15 would do, but real files waver around that.
   static constexpr double signs[] = {1, -1};  // A branch on the sign would often be guessed wrong.
+  static constexpr double divisors[most_short_digits + 1] = {1,   1e1, 1e2, 1e3,  1e4,  1e5, 1e6,
+                                                             1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
 
   const std::size_t place = text - record_.data();
   const unsigned sign = *text == '-' ? 1 : 0;
@@ -147,8 +164,8 @@ inline const char* PlainNumbers::read(const char* text, double& value) const {
   const bool has_exponent = *end == 'e' || *end == 'E';
   if (count <= most_short_digits && !has_exponent) {
     // Both terms are exact, so it rounds once (Clinger).
-    value = static_cast<double>(static_cast<std::int64_t>(number)) /
-            digits::powers_of_ten<double>[decimals] * signs[sign];
+    value =
+        static_cast<double>(static_cast<std::int64_t>(number)) / divisors[decimals] * signs[sign];
     return end;
   }
 

@@ -156,7 +156,7 @@ class Cells {
   /// The text of the cells that are left.
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
-  /// Passes over the cells up to a place in `rest()`, which is a separator or the end.
+  /// Passes over `rest()` up to and with `stop`: a separator, a space before a cell, or the end.
   void skip_to(const char* stop) {
     is_done_ = stop == rest_.data() + rest_.size();
     rest_.remove_prefix(stop - rest_.data() + (is_done_ ? 0 : 1));
