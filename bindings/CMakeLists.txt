@@ -1,5 +1,7 @@
 # Shared, so that a C or Fortran program needs neither Eigen nor C++'s and OpenMP's link flags.
-add_library(covey_c SHARED c/boundary.cpp c/density.cpp c/kmeans.cpp)
+add_library(covey_c SHARED c/boundary.cpp c/density.cpp c/first_options.cpp c/kmeans.cpp)
+# It undefines names that the other files need.
+set_source_files_properties(c/first_options.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(covey::c ALIAS covey_c)
 covey_configure_program(covey_c)
 target_include_directories(covey_c PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/c>)

@@ -9,6 +9,7 @@
 
 #include "covey.h"
 #include "covey/core/function_ref.hpp"
+#include "covey/core/metric.hpp"
 #include "covey/core/points.hpp"
 #include "covey/core/require.hpp"
 
@@ -36,6 +37,13 @@ Value chosen(const char* name, std::int32_t constant, const std::array<Value, Co
   detail::require(constant >= 0 && constant < std::ssize(values), name, " is ", constant,
                   "; it must be one of its constants, from 0 to ", Count - 1);
   return values[constant];
+}
+
+inline Metric metric_of(std::int32_t constant) {
+  return chosen(
+      "metric", constant,
+      std::array{Metric::euclidean(), Metric::cosine(),
+                 Metric::great_circle(Angle::degrees, earth_radius_km), Metric::manhattan()});
 }
 
 template <class Container, class T>

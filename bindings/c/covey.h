@@ -35,8 +35,10 @@ enum { COVEY_KMEANS_PLUS_PLUS, COVEY_RANDOM_ROWS, COVEY_FIRST_ROWS }; /* seeding
 enum { COVEY_AUTOMATIC, COVEY_LLOYD, COVEY_BOUNDS, COVEY_KD_TREE };   /* algorithm */
 enum { COVEY_GAIN, COVEY_CENTROID_CHANGE, COVEY_LOSS_QUALITY };       /* stop_rule */
 enum { COVEY_CONVERGED, COVEY_TOLERANCE, COVEY_ITERATION_LIMIT };     /* stop */
-/** The great circle is in km, between rows of latitude and longitude in degrees. */
-enum { COVEY_EUCLIDEAN, COVEY_COSINE, COVEY_GREAT_CIRCLE }; /* metric */
+/** The great circle is in km, between rows of latitude and longitude in degrees. It is for DBSCAN
+ * and OPTICS alone, and the Manhattan metric for k-means and prediction. */
+enum { COVEY_EUCLIDEAN, COVEY_COSINE, COVEY_GREAT_CIRCLE, COVEY_MANHATTAN }; /* metric */
+enum { COVEY_SILHOUETTE, COVEY_CALINSKI_HARABASZ, COVEY_DAVIES_BOULDIN };    /* criterion */
 
 /** The fields of covey::KMeansOptions. Start from `covey_kmeans_defaults`. */
 typedef struct {
@@ -47,14 +49,33 @@ typedef struct {
   int32_t seeding;
   int32_t algorithm;
   int32_t stop_rule;
-  int32_t threads; /**< the most to use; 0 for OpenMP's default */
+  int32_t threads;     /**< the most to use; 0 for OpenMP's default */
+  int64_t sample_size; /**< the rows to train on; 0 for all */
+  int64_t min_size;    /**< the fewest rows in a cluster; 0 for no limit */
+  int64_t max_size;    /**< the most rows in a cluster; 0 for no limit */
+  int32_t metric;
+  int32_t refine; /**< not 0 to search on from the local optimum */
 } covey_kmeans_options;
+
+/* The plain symbols serve programs that were built when these options ended at `threads`. */
+#define covey_kmeans_defaults covey_kmeans_defaults_2
+#define covey_kmeans_float covey_kmeans_float_2
+#define covey_kmeans_double covey_kmeans_double_2
 
 typedef struct {
   double sse;
   int32_t iterations;
   int32_t stop;
 } covey_kmeans_report;
+
+/** The scores of one k. One that is not defined, as for a single cluster, is NaN. */
+typedef struct {
+  int64_t clusters;
+  double sse;
+  double silhouette;
+  double calinski_harabasz;
+  double davies_bouldin;
+} covey_candidate;
 
 /** Start from `covey_density_defaults`. */
 typedef struct {
@@ -89,6 +110,28 @@ covey_status covey_predict_float(const float* points, int64_t rows, int64_t cols
 covey_status covey_predict_double(const double* points, int64_t rows, int64_t cols,
                                   const double* centroids, int64_t clusters, int32_t threads,
                                   int32_t* labels);
+
+/** The same by any metric of k-means, which should be that of the fit. */
+covey_status covey_predict_by_float(int32_t metric, const float* points, int64_t rows, int64_t cols,
+                                    const float* centroids, int64_t clusters, int32_t threads,
+                                    int32_t* labels);
+covey_status covey_predict_by_double(int32_t metric, const double* points, int64_t rows,
+                                     int64_t cols, const double* centroids, int64_t clusters,
+                                     int32_t threads, int32_t* labels);
+
+/** Fits each k from `least` to `most`, and chooses one by the `criterion`. `options` is optional,
+ * and so are the outputs: `candidates` (most - least + 1), the chosen number of `clusters`, their
+ * `centroids` (most x cols, with zeros after them) and `labels` (rows). */
+covey_status covey_choose_k_float(const float* points, int64_t rows, int64_t cols,
+                                  const float* weights, int64_t least, int64_t most,
+                                  int32_t criterion, const covey_kmeans_options* options,
+                                  covey_candidate* candidates, int64_t* clusters, float* centroids,
+                                  int32_t* labels);
+covey_status covey_choose_k_double(const double* points, int64_t rows, int64_t cols,
+                                   const double* weights, int64_t least, int64_t most,
+                                   int32_t criterion, const covey_kmeans_options* options,
+                                   covey_candidate* candidates, int64_t* clusters,
+                                   double* centroids, int32_t* labels);
 
 /** Each cluster's exact mean (clusters x cols), total weight and SSE; all are optional, and all are
  * 0 for a cluster without weight. `first_label` is that of the first cluster: 0, or 1 for labels

@@ -5,12 +5,6 @@
 namespace covey::c {
 namespace {
 
-Metric metric_of(const covey_density_options& options) {
-  return chosen("metric", options.metric,
-                std::array{Metric::euclidean(), Metric::cosine(),
-                           Metric::great_circle(Angle::degrees, earth_radius_km)});
-}
-
 template <class Result>
 void copy_clusters(const Result& result, Label* labels, Index* clusters) {
   copy_if_wanted(result.labels, labels);
@@ -27,7 +21,7 @@ covey_status run_dbscan(const T* points, Index rows, Index cols, const T* weight
     const DensityClustering result = dbscan(view,
                                             {.eps = eps,
                                              .min_points = given.min_points,
-                                             .metric = metric_of(given),
+                                             .metric = metric_of(given.metric),
                                              .threads = given.threads},
                                             optional_span(weights, rows));
     copy_clusters(result, labels, clusters);
@@ -45,7 +39,7 @@ covey_status run_optics(const T* points, Index rows, Index cols,
     const ClusterOrdering ordering =
         optics(checked_view("points", points, rows, cols), {.min_points = given.min_points,
                                                             .max_eps = given.max_eps,
-                                                            .metric = metric_of(given),
+                                                            .metric = metric_of(given.metric),
                                                             .threads = given.threads});
     const bool wants_clusters = labels != nullptr || clusters != nullptr;
     if (wants_clusters && given.eps != 0) {

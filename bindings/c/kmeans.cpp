@@ -1,6 +1,7 @@
 #include "covey/kmeans.hpp"
 
 #include "boundary.hpp"
+#include "covey/choose_k.hpp"
 #include "covey/metrics.hpp"
 
 namespace covey::c {
@@ -10,7 +11,8 @@ static_assert(COVEY_CONVERGED == static_cast<int>(Stop::converged) &&
               COVEY_TOLERANCE == static_cast<int>(Stop::tolerance) &&
               COVEY_ITERATION_LIMIT == static_cast<int>(Stop::iteration_limit));
 
-KMeansOptions kmeans_options(Index clusters, const covey_kmeans_options& given) {
+KMeansOptions kmeans_options(Index clusters, const covey_kmeans_options* optional) {
+  const covey_kmeans_options given = optional != nullptr ? *optional : covey_kmeans_defaults();
   KMeansOptions options;
   options.clusters = clusters;
   options.seed = given.seed;
@@ -27,6 +29,11 @@ KMeansOptions kmeans_options(Index clusters, const covey_kmeans_options& given) 
       chosen("stop_rule", given.stop_rule,
              std::array{StopRule::gain, StopRule::centroid_change, StopRule::loss_quality});
   options.threads = given.threads;
+  options.sample_size = given.sample_size;
+  options.min_size = given.min_size;
+  options.max_size = given.max_size;
+  options.metric = metric_of(given.metric);
+  options.refine = given.refine != 0;
   return options;
 }
 
@@ -36,8 +43,7 @@ covey_status run_kmeans(const T* points, Index rows, Index cols, const T* weight
                         Label* labels, covey_kmeans_report* report) {
   return guarded([&] {
     const Points<T> view = checked_view("points", points, rows, cols);
-    const KMeans<T> kmeans(
-        kmeans_options(clusters, options != nullptr ? *options : covey_kmeans_defaults()));
+    const KMeans<T> kmeans(kmeans_options(clusters, options));
     const Clustering<T> fit = start != nullptr ? kmeans.fit_from(Points<T>(start, clusters, cols),
                                                                  view, optional_span(weights, rows))
                                                : kmeans.fit(view, optional_span(weights, rows));
@@ -48,12 +54,40 @@ covey_status run_kmeans(const T* points, Index rows, Index cols, const T* weight
 }
 
 template <Scalar T>
-covey_status run_predict(const T* points, Index rows, Index cols, const T* centroids,
-                         Index clusters, int threads, Label* labels) {
+covey_status run_choose_k(const T* points, Index rows, Index cols, const T* weights, Index least,
+                          Index most, std::int32_t criterion, const covey_kmeans_options* options,
+                          covey_candidate* candidates, Index* clusters, T* centroids,
+                          Label* labels) {
+  return guarded([&] {
+    const Points<T> view = checked_view("points", points, rows, cols);
+    const ChooseKOptions sweep = {
+        .least = least,
+        .most = most,
+        .criterion = chosen("criterion", criterion,
+                            std::array{Criterion::silhouette, Criterion::calinski_harabasz,
+                                       Criterion::davies_bouldin}),
+        .kmeans = kmeans_options(0, options)};
+    const Choice<T> choice = choose_k(view, sweep, optional_span(weights, rows));
+    for (const Candidate<T>& one : choice.candidates) {
+      if (candidates == nullptr) break;
+      *candidates++ = {one.clusters, one.sse, one.silhouette, one.calinski_harabasz,
+                       one.davies_bouldin};
+    }
+    if (clusters != nullptr) *clusters = choice.clusters;
+    if (centroids != nullptr) std::fill_n(centroids, most * cols, 0);
+    copy_if_wanted(choice.best.centroids, centroids);
+    copy_if_wanted(choice.best.labels, labels);
+  });
+}
+
+template <Scalar T>
+covey_status run_predict(std::int32_t metric, const T* points, Index rows, Index cols,
+                         const T* centroids, Index clusters, int threads, Label* labels) {
   return guarded([&] {
     const Points<T> view = checked_view("points", points, rows, cols);
     detail::require(labels != nullptr || rows == 0, "labels is a null pointer");
-    const Codebook<T> codebook(checked_view("centroids", centroids, clusters, cols), threads);
+    const Codebook<T> codebook(checked_view("centroids", centroids, clusters, cols),
+                               metric_of(metric), threads);
     copy_if_wanted(codebook.nearest(view), labels);
   });
 }
@@ -100,9 +134,19 @@ covey_status run_summarize(const T* points, Index rows, Index cols, const T* wei
 
 covey_kmeans_options covey_kmeans_defaults() {
   const covey::KMeansOptions options;
-  return {options.seed,     options.tolerance,      options.max_iterations,
-          options.restarts, COVEY_KMEANS_PLUS_PLUS, COVEY_AUTOMATIC,
-          COVEY_GAIN,       options.threads};
+  return {.seed = options.seed,
+          .tolerance = options.tolerance,
+          .max_iterations = options.max_iterations,
+          .restarts = options.restarts,
+          .seeding = COVEY_KMEANS_PLUS_PLUS,
+          .algorithm = COVEY_AUTOMATIC,
+          .stop_rule = COVEY_GAIN,
+          .threads = options.threads,
+          .sample_size = options.sample_size,
+          .min_size = options.min_size,
+          .max_size = options.max_size,
+          .metric = COVEY_EUCLIDEAN,
+          .refine = 0};
 }
 
 covey_status covey_kmeans_float(const float* points, int64_t rows, int64_t cols,
@@ -124,13 +168,45 @@ covey_status covey_kmeans_double(const double* points, int64_t rows, int64_t col
 covey_status covey_predict_float(const float* points, int64_t rows, int64_t cols,
                                  const float* centroids, int64_t clusters, int32_t threads,
                                  int32_t* labels) {
-  return covey::c::run_predict(points, rows, cols, centroids, clusters, threads, labels);
+  return covey::c::run_predict(COVEY_EUCLIDEAN, points, rows, cols, centroids, clusters, threads,
+                               labels);
 }
 
 covey_status covey_predict_double(const double* points, int64_t rows, int64_t cols,
                                   const double* centroids, int64_t clusters, int32_t threads,
                                   int32_t* labels) {
-  return covey::c::run_predict(points, rows, cols, centroids, clusters, threads, labels);
+  return covey::c::run_predict(COVEY_EUCLIDEAN, points, rows, cols, centroids, clusters, threads,
+                               labels);
+}
+
+covey_status covey_predict_by_float(int32_t metric, const float* points, int64_t rows, int64_t cols,
+                                    const float* centroids, int64_t clusters, int32_t threads,
+                                    int32_t* labels) {
+  return covey::c::run_predict(metric, points, rows, cols, centroids, clusters, threads, labels);
+}
+
+covey_status covey_predict_by_double(int32_t metric, const double* points, int64_t rows,
+                                     int64_t cols, const double* centroids, int64_t clusters,
+                                     int32_t threads, int32_t* labels) {
+  return covey::c::run_predict(metric, points, rows, cols, centroids, clusters, threads, labels);
+}
+
+covey_status covey_choose_k_float(const float* points, int64_t rows, int64_t cols,
+                                  const float* weights, int64_t least, int64_t most,
+                                  int32_t criterion, const covey_kmeans_options* options,
+                                  covey_candidate* candidates, int64_t* clusters, float* centroids,
+                                  int32_t* labels) {
+  return covey::c::run_choose_k(points, rows, cols, weights, least, most, criterion, options,
+                                candidates, clusters, centroids, labels);
+}
+
+covey_status covey_choose_k_double(const double* points, int64_t rows, int64_t cols,
+                                   const double* weights, int64_t least, int64_t most,
+                                   int32_t criterion, const covey_kmeans_options* options,
+                                   covey_candidate* candidates, int64_t* clusters,
+                                   double* centroids, int32_t* labels) {
+  return covey::c::run_choose_k(points, rows, cols, weights, least, most, criterion, options,
+                                candidates, clusters, centroids, labels);
 }
 
 covey_status covey_summarize_float(const float* points, int64_t rows, int64_t cols,

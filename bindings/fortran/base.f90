@@ -9,7 +9,9 @@ module covey_base
   integer, parameter :: covey_automatic = 0, covey_lloyd = 1, covey_bounds = 2, covey_kd_tree = 3
   integer, parameter :: covey_gain = 0, covey_centroid_change = 1, covey_loss_quality = 2
   integer, parameter :: covey_converged = 0, covey_tolerance = 1, covey_iteration_limit = 2
-  integer, parameter :: covey_euclidean = 0, covey_cosine = 1, covey_great_circle = 2
+  integer, parameter :: covey_euclidean = 0, covey_cosine = 1, covey_great_circle = 2, &
+                        covey_manhattan = 3
+  integer, parameter :: covey_silhouette = 0, covey_calinski_harabasz = 1, covey_davies_bouldin = 2
   !> The label of a point that is in no cluster.
   integer, parameter :: covey_noise = 0
 
@@ -18,11 +20,21 @@ module covey_base
     integer(c_int64_t) :: seed
     real(c_double) :: tolerance
     integer(c_int32_t) :: max_iterations, restarts, seeding, algorithm, stop_rule, threads
+    integer(c_int64_t) :: sample_size = 0, min_size = 0, max_size = 0
+    integer(c_int32_t) :: metric = covey_euclidean
+    !> Not 0 to search on from the local optimum.
+    integer(c_int32_t) :: refine = 0
   end type
 
   type, bind(c) :: covey_kmeans_report
     real(c_double) :: sse
     integer(c_int32_t) :: iterations, stop
+  end type
+
+  !> The scores of one k. One that is not defined is NaN.
+  type, bind(c) :: covey_candidate
+    integer(c_int64_t) :: clusters
+    real(c_double) :: sse, silhouette, calinski_harabasz, davies_bouldin
   end type
 
   !> Start from covey_density_defaults().
@@ -40,7 +52,7 @@ module covey_base
   end type
 
   interface
-    function covey_kmeans_defaults() bind(c)
+    function covey_kmeans_defaults() bind(c, name='covey_kmeans_defaults_2')
       import
       type(covey_kmeans_options) :: covey_kmeans_defaults
     end function
@@ -117,11 +129,12 @@ contains
     end do
   end subroutine
 
-  recursive integer(c_int32_t) function threads_or_default(threads)
-    integer, intent(in), optional :: threads
+  !> 0 is the default of the threads, the metric and the criterion.
+  recursive integer(c_int32_t) function or_zero(choice)
+    integer, intent(in), optional :: choice
 
-    threads_or_default = 0
-    if (present(threads)) threads_or_default = threads
+    or_zero = 0
+    if (present(choice)) or_zero = choice
   end function
 
 end module

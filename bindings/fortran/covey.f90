@@ -7,7 +7,8 @@ module covey
     covey_automatic, covey_lloyd, covey_bounds, covey_kd_tree, &
     covey_gain, covey_centroid_change, covey_loss_quality, &
     covey_converged, covey_tolerance, covey_iteration_limit, &
-    covey_euclidean, covey_cosine, covey_great_circle, &
+    covey_euclidean, covey_cosine, covey_great_circle, covey_manhattan, &
+    covey_silhouette, covey_calinski_harabasz, covey_davies_bouldin, covey_candidate, &
     covey_kmeans_options, covey_kmeans_defaults, covey_kmeans_report, &
     covey_density_options, covey_density_defaults
   use covey_float

@@ -1,10 +1,13 @@
 ! The body of a module for reals of the kind wp, whose C functions end in `suffix`.
 
 private
-public :: covey_kmeans, covey_predict, covey_summarize, covey_dbscan, covey_optics
+public :: covey_kmeans, covey_choose_k, covey_predict, covey_summarize, covey_dbscan, covey_optics
 
 interface covey_kmeans
   module procedure kmeans
+end interface
+interface covey_choose_k
+  module procedure choose_k
 end interface
 interface covey_predict
   module procedure predict
@@ -34,12 +37,27 @@ abstract interface
     type(covey_kmeans_report), intent(out), optional :: report
   end function
 
-  function predict_call(x, n, d, centroids, k, threads, labels) &
+  function choose_k_call(x, n, d, weights, least, most, criterion, options, candidates, clusters, &
+                         centroids, labels) result(status) bind(c)
+    import
+    integer(c_int) :: status
+    integer(c_int64_t), value :: n, d, least, most
+    integer(c_int32_t), value :: criterion
+    real(wp), intent(in) :: x(*)
+    real(wp), intent(in), optional :: weights(*)
+    type(covey_kmeans_options), intent(in), optional :: options
+    type(covey_candidate), intent(out), optional :: candidates(*)
+    integer(c_int64_t), intent(out) :: clusters
+    real(wp), intent(out), optional :: centroids(*)
+    integer(c_int32_t), intent(out), optional :: labels(*)
+  end function
+
+  function predict_call(metric, x, n, d, centroids, k, threads, labels) &
     result(status) bind(c)
     import
     integer(c_int) :: status
     integer(c_int64_t), value :: n, d, k
-    integer(c_int32_t), value :: threads
+    integer(c_int32_t), value :: metric, threads
     real(wp), intent(in) :: x(*), centroids(*)
     integer(c_int32_t), intent(out) :: labels(*)
   end function
@@ -84,8 +102,9 @@ abstract interface
   end function
 end interface
 
-procedure(kmeans_call), bind(c, name='covey_kmeans'//suffix) :: c_kmeans
-procedure(predict_call), bind(c, name='covey_predict'//suffix) :: c_predict
+procedure(kmeans_call), bind(c, name='covey_kmeans'//suffix//'_2') :: c_kmeans
+procedure(choose_k_call), bind(c, name='covey_choose_k'//suffix) :: c_choose_k
+procedure(predict_call), bind(c, name='covey_predict_by'//suffix) :: c_predict
 procedure(summarize_call), bind(c, name='covey_summarize'//suffix) :: c_summarize
 procedure(dbscan_call), bind(c, name='covey_dbscan'//suffix) :: c_dbscan
 procedure(optics_call), bind(c, name='covey_optics'//suffix) :: c_optics
@@ -118,11 +137,43 @@ recursive subroutine kmeans(x, centroids, labels, weights, start, options, repor
   call conclude(result, stat, errmsg)
 end subroutine
 
-!> Each point's nearest column of centroids(d, k).
-recursive subroutine predict(x, centroids, labels, threads, stat, errmsg)
+!> Fits each k from least to most, and chooses a number of clusters. Their centroids come first in
+!> centroids(d, most), and zeros follow.
+recursive subroutine choose_k(x, least, most, clusters, candidates, centroids, labels, weights, &
+                              criterion, options, stat, errmsg)
+  real(wp), contiguous, intent(in) :: x(:, :)
+  integer, intent(in) :: least, most
+  integer(c_int64_t), intent(out) :: clusters
+  type(covey_candidate), contiguous, intent(out), optional :: candidates(:)
+  real(wp), contiguous, intent(out), optional :: centroids(:, :)
+  integer(c_int32_t), contiguous, intent(out), optional :: labels(:)
+  real(wp), contiguous, intent(in), optional :: weights(:)
+  integer, intent(in), optional :: criterion
+  type(covey_kmeans_options), intent(in), optional :: options
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(outcome) :: result
+
+  associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), &
+             first => int(least, c_int64_t), last => int(most, c_int64_t))
+    call expect_shape(result, 'candidates', candidates, [max(last - first + 1, 0_c_int64_t)])
+    call expect_shape(result, 'centroids', centroids, [d, last])
+    call expect_shape(result, 'labels', labels, [n])
+    call expect_shape(result, 'weights', weights, [n])
+    if (result%status == covey_ok) then
+      call record(result, c_choose_k(x, n, d, weights, first, last, or_zero(criterion), options, &
+                                     candidates, clusters, centroids, labels))
+    end if
+  end associate
+  call count_from_one(result, labels)
+  call conclude(result, stat, errmsg)
+end subroutine
+
+!> Each point's nearest column of centroids(d, k). The metric should be that of the fit.
+recursive subroutine predict(x, centroids, labels, threads, stat, errmsg, metric)
   real(wp), contiguous, intent(in) :: x(:, :), centroids(:, :)
   integer(c_int32_t), contiguous, intent(out) :: labels(:)
-  integer, intent(in), optional :: threads
+  integer, intent(in), optional :: threads, metric
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(outcome) :: result
@@ -132,7 +183,8 @@ recursive subroutine predict(x, centroids, labels, threads, stat, errmsg)
     call expect_shape(result, 'centroids', centroids, [d, k])
     call expect_shape(result, 'labels', labels, [n])
     if (result%status == covey_ok) then
-      call record(result, c_predict(x, n, d, centroids, k, threads_or_default(threads), labels))
+      call record(result, c_predict(or_zero(metric), x, n, d, centroids, k, or_zero(threads), &
+                                    labels))
     end if
   end associate
   call count_from_one(result, labels)
@@ -160,7 +212,7 @@ recursive subroutine summarize(x, labels, means, cluster_weights, sse, weights, 
     call expect_shape(result, 'sse', sse, [k])
     call expect_shape(result, 'weights', weights, [n])
     if (result%status == covey_ok) then
-      call record(result, c_summarize(x, n, d, weights, labels, 1, k, threads_or_default(threads), &
+      call record(result, c_summarize(x, n, d, weights, labels, 1, k, or_zero(threads), &
                                       means, cluster_weights, sse))
     end if
   end associate

@@ -20,8 +20,19 @@ TEST_CASE("a fit through C has the bits of the C++ fit") {
                                                     .restarts = 3,
                                                     .seeding = Seeding::random_rows})
                                          .fit(points, {weights.data(), 500});
-  const covey_kmeans_options options = {
-      5, 0.02, 9, 3, COVEY_RANDOM_ROWS, COVEY_BOUNDS, COVEY_LOSS_QUALITY, 2};
+  const covey_kmeans_options options = {5,
+                                        0.02,
+                                        9,
+                                        3,
+                                        COVEY_RANDOM_ROWS,
+                                        COVEY_BOUNDS,
+                                        COVEY_LOSS_QUALITY,
+                                        2,
+                                        0,
+                                        0,
+                                        0,
+                                        COVEY_EUCLIDEAN,
+                                        0};
   Matrix<float> centroids(7, 5);
   Labels labels(500);
   covey_kmeans_report report{};
@@ -37,6 +48,50 @@ TEST_CASE("a fit through C has the bits of the C++ fit") {
   CHECK(covey_predict_float(points.data(), 500, 5, centroids.data(), 7, 0, predicted.data()) ==
         COVEY_OK);
   CHECK(predicted == labels);
+}
+
+TEST_CASE("the sample, the limits, the metric and refinement reach the fit") {
+  const Matrix<float> points = Matrix<float>::Random(300, 4);
+  KMeansOptions expected = {.clusters = 9};
+  covey_kmeans_options options = covey_kmeans_defaults();
+  SECTION("sample") { expected.sample_size = options.sample_size = 50; }
+  SECTION("least") { expected.min_size = options.min_size = 33; }
+  SECTION("most") { expected.max_size = options.max_size = 34; }
+  SECTION("refine") {
+    expected.refine = true;
+    options.refine = 1;
+  }
+  SECTION("metric") {
+    options.metric = GENERATE(int{COVEY_COSINE}, int{COVEY_MANHATTAN});
+    expected.metric = options.metric == COVEY_COSINE ? Metric::cosine() : Metric::manhattan();
+  }
+  const Clustering<float> fit = KMeans<float>(expected).fit(points);
+  Labels labels(300);
+  REQUIRE(covey_kmeans_float(points.data(), 300, 4, nullptr, 9, nullptr, &options, nullptr,
+                             labels.data(), nullptr) == COVEY_OK);
+  CHECK(labels == fit.labels);
+  CHECK(labels != KMeans<float>({.clusters = 9}).fit(points).labels);
+  REQUIRE(covey_predict_by_float(options.metric, points.data(), 300, 4, fit.centroids.data(), 9, 0,
+                                 labels.data()) == COVEY_OK);
+  CHECK(labels == fit.predict(points));
+}
+
+TEST_CASE("a range of k is scored, and the best is written") {
+  const double points[] = {0, 2, 10, 12};
+  covey_candidate candidates[3];
+  Index clusters = 0;
+  std::vector<double> centroids(3, 7);
+  Labels labels(4);
+  REQUIRE(covey_choose_k_double(points, 4, 1, nullptr, 1, 3, COVEY_SILHOUETTE, nullptr, candidates,
+                                &clusters, centroids.data(), labels.data()) == COVEY_OK);
+  CHECK(clusters == 2);
+  CHECK(std::isnan(candidates[0].silhouette));
+  CHECK(candidates[1].sse == 4);
+  CHECK(candidates[1].silhouette == Approx(79.0 / 99));
+  CHECK(candidates[1].calinski_harabasz == Approx(50));
+  CHECK(candidates[1].davies_bouldin == Approx(0.2));
+  CHECK(std::vector{centroids[labels[0]], centroids[labels[3]], centroids[2]} ==
+        std::vector<double>{1, 11, 0});
 }
 
 TEST_CASE("a summary has zeros for an empty cluster, and leaves out noise") {

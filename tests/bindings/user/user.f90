@@ -4,6 +4,7 @@ program user
   implicit none
 
   call test_kmeans()
+  call test_choices()
   call test_density()
   call test_errors()
 
@@ -43,6 +44,32 @@ contains
     call covey_kmeans(reshape([real :: 0, 2, 4, 6, 8, 30], [1, 6]), single, options=options, &
                       report=report)
     call check(all(single(1, :) == [0, 10]) .and. report%stop == covey_iteration_limit, 'options')
+  end subroutine
+
+  subroutine test_choices()
+    real(c_double) :: x(1, 4) = reshape([0, 2, 10, 12], [1, 4]), centroids(1, 3), median(1, 1)
+    integer(c_int32_t) :: labels(4)
+    integer(c_int64_t) :: clusters
+    type(covey_candidate) :: candidates(2:3)
+    type(covey_kmeans_options) :: options
+
+    call covey_choose_k(x, 2, 3, clusters, candidates, centroids, labels)
+    call check(clusters == 2 .and. candidates(2)%sse == 4 .and. candidates(3)%clusters == 3, 'k')
+    call check(all(centroids(1, labels) == [1, 1, 11, 11]), 'centroids of the chosen k')
+
+    options = covey_kmeans_defaults()
+    options%metric = covey_manhattan
+    call covey_kmeans(x(:, :3), median, options=options)
+    call check(median(1, 1) == 2, 'median')
+    call covey_predict(reshape([0., 0.], [2, 1]), reshape([4., 4., 7., 0.], [2, 2]), labels(:1), &
+                       metric=covey_manhattan)
+    call check(labels(1) == 2, 'prediction by the metric')
+
+    options = covey_kmeans_defaults()
+    options%max_size = 2
+    x(1, 3) = 3
+    call covey_kmeans(x, centroids(:, :2), labels, options=options)
+    call check(count(labels == 1) == 2, 'sizes')
   end subroutine
 
   subroutine test_density()
