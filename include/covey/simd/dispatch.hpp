@@ -43,6 +43,16 @@ inline InstructionSet best_instruction_set() {
 #endif
 }
 
+/// The kernel or table of this name in an instruction set's namespace.
+#ifdef __x86_64__
+#define COVEY_FOR_SET(set, ...)                                                  \
+  ((set) == ::covey::InstructionSet::avx512 ? ::covey::simd::avx512::__VA_ARGS__ \
+   : (set) == ::covey::InstructionSet::avx2 ? ::covey::simd::avx2::__VA_ARGS__   \
+                                            : ::covey::simd::baseline::__VA_ARGS__)
+#else
+#define COVEY_FOR_SET(set, ...) (static_cast<void>(set), ::covey::simd::baseline::__VA_ARGS__)
+#endif
+
 namespace simd {
 
 /// Throws `std::invalid_argument` if the processor lacks the instruction set. It is a template that
@@ -52,11 +62,16 @@ template <class = void>
   detail::check_choice("instruction set", set, InstructionSet::avx512);
   detail::require(set <= best_instruction_set(), "instruction set is ", name(set),
                   "; this processor goes up to ", name(best_instruction_set()));
-#ifdef __x86_64__
-  if (set == InstructionSet::avx512) return avx512::kernels;
-  if (set == InstructionSet::avx2) return avx2::kernels;
-#endif
-  return baseline::kernels;
+  return COVEY_FOR_SET(set, kernels);
+}
+
+/// The instruction set whose other kernels go with a table; the baseline for one from outside.
+inline InstructionSet set_of(const Kernels& kernels) {
+  if (kernels.float_rows != nullptr || kernels.double_rows != nullptr) {
+    return InstructionSet::baseline;
+  }
+  if (kernels.lanes == 16) return InstructionSet::avx512;
+  return kernels.lanes == 8 ? InstructionSet::avx2 : InstructionSet::baseline;
 }
 
 template <class T>
@@ -66,11 +81,7 @@ template <class T>
   } else {
     if (kernels.double_rows != nullptr) return *kernels.double_rows;
   }
-#ifdef __x86_64__
-  if (kernels.lanes == avx512::lanes) return avx512::row_kernels<T>;
-  if (kernels.lanes == avx2::lanes) return avx2::row_kernels<T>;
-#endif
-  return baseline::row_kernels<T>;
+  return COVEY_FOR_SET(set_of(kernels), row_kernels<T>);
 }
 
 }  // namespace simd
