@@ -42,7 +42,7 @@ class MiniBatchKMeans {
     std::vector<double> in_use(options_.clusters);
     auto [labels, report] = detail::assign_and_refill(data, backend_, 0, fit.centroids, in_use);
     fit.labels = std::move(labels);
-    fit.sizes = detail::count_labels(fit.labels, options_.clusters);
+    fit.sizes = detail::count_labels(fit.labels, options_.clusters, data.threads());
     fit.sse = detail::sum_of_squares(data, fit.labels, fit.centroids);
     fit.algorithm = report.algorithm;
     fit.distance_count += report.distance_count;

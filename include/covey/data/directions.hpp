@@ -12,7 +12,6 @@
 #include "covey/core/buffer.hpp"
 #include "covey/core/metric.hpp"
 #include "covey/data/dataset.hpp"
-#include "covey/simd/direction_kernels.hpp"
 
 namespace covey::detail {
 
@@ -25,7 +24,7 @@ class Sphere {
 
   Sphere(const simd::RowKernels<T>& kernels, Index dims)
       : distance_(kernels.distance),
-        scale_(simd::scale_row_for(kernels)),
+        scale_(kernels.scale_row),
         origin_(dims, 0),
         rounding_(4.0 * std::numeric_limits<T>::epsilon() +
                   static_cast<double>(dims + 16) * 0x1p-52) {}
@@ -58,7 +57,7 @@ class Sphere {
 
  private:
   decltype(simd::RowKernels<T>::distance) distance_;
-  simd::ScaleRow<T> scale_;
+  decltype(simd::RowKernels<T>::scale_row) scale_;
   Buffer<T> origin_;
   double rounding_;
 };

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "covey/core/buffer.hpp"
-#include "covey/core/random.hpp"
+#include "covey/core/row_hash.hpp"
 #include "covey/data/column_set.hpp"
 #include "covey/data/dataset.hpp"
 
@@ -44,20 +44,13 @@ class Sites {
   }
 
  private:
-  [[nodiscard]] std::uint32_t hash(Index row) const {
-    std::uint64_t bits = 0;
-    for (const T value : std::span(data_.row(row), data_.cols())) {
-      // Adding zero turns -0 into 0.
-      bits = (std::rotl(bits, 29) ^ std::bit_cast<std::uint64_t>(value + 0.0)) * 0x9e3779b1U;
-    }
-    return static_cast<std::uint32_t>(scramble(bits));
-  }
-
   /// Links each row to its next copy, and returns how many have one.
   Index chain_copies() {
     Buffer<std::uint32_t> hashes(rows());
     parallel_blocks(rows(), 1024, data_.threads(), [&](Range range, int) {
-      for (Index row = range.first; row < range.last; ++row) hashes[row] = hash(row);
+      for (Index row = range.first; row < range.last; ++row) {
+        hashes[row] = static_cast<std::uint32_t>(row_hash(data_.row(row), data_.cols()));
+      }
     });
     // An entry is a row, under the bits of its hash that the table's size leaves free.
     const auto mask = static_cast<std::uint32_t>(std::bit_ceil(2 * std::uint64_t(rows()) + 2) - 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <utility>
@@ -39,15 +40,28 @@ struct RunState {
 template <Scalar T>
 std::vector<char> clusters_in_use(const Dataset<T>& data, const Labels& labels, Index clusters) {
   std::vector<char> in_use(clusters);
-  for (Index row = 0; row < data.rows(); ++row) {
-    if (data.weight(row) > 0) in_use[labels[row]] = 1;
+  Index unseen = clusters;
+  for (Index row = 0; row < data.rows() && unseen > 0; ++row) {
+    if (data.weight(row) > 0 && std::exchange(in_use[labels[row]], char{1}) == 0) --unseen;
   }
   return in_use;
 }
 
-inline std::vector<Index> count_labels(const Labels& labels, Index clusters) {
-  std::vector<Index> sizes(clusters);
-  for (const Label label : labels) ++sizes[label];
+inline std::vector<Index> count_labels(const Labels& labels, Index clusters, int threads) {
+  // A part has counts of its own, which pays only while it has many rows for each.
+  const Index rows = std::ssize(labels);
+  const Index parts = std::clamp<Index>(rows / (16 * clusters + 65536), 1, threads);
+  const Index stride = clusters + 8;  // keeps the parts on different cache lines
+  std::vector<Index> sizes(parts * stride);
+  parallel_for(parts, threads, [&](Index part, int) {
+    Index* counts = &sizes[part * stride];
+    const Index last = rows * (part + 1) / parts;
+    for (Index row = rows * part / parts; row < last; ++row) ++counts[labels[row]];
+  });
+  for (Index part = 1; part < parts; ++part) {
+    for (Index label = 0; label < clusters; ++label) sizes[label] += sizes[part * stride + label];
+  }
+  sizes.resize(clusters);
   return sizes;
 }
 
@@ -95,7 +109,7 @@ class LocalRows {
   /// Hands over the labels and sizes.
   virtual void finish(Clustering<T>& fit) {
     fit.labels = std::move(partition_).labels();
-    fit.sizes = count_labels(fit.labels, clusters_);
+    fit.sizes = count_labels(fit.labels, clusters_, data_.threads());
   }
 
  protected:

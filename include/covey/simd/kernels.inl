@@ -4,6 +4,7 @@
 #include "covey/simd/vector.inl"
 #include "covey/simd/margin.inl"
 #include "covey/simd/distance.inl"
+#include "covey/simd/directions.inl"
 #include "covey/simd/sums.inl"
 #include "covey/simd/quantize.inl"
 #include "covey/simd/tile_product.inl"
@@ -17,8 +18,8 @@
 
 template <class T>
 inline constexpr RowKernels<T> row_kernels = {
-    magnitudes<T>,   distance<T, T>, rough_distance<T>, label_distances<T, T>,
-    distances_to<T>, move_rows<T>,   quantize<T>,       nearest_of_few<T>};
+    magnitudes<T>, distance<T, T>, rough_distance<T>, label_distances<T, T>, distances_to<T>,
+    move_rows<T>,  quantize<T>,    nearest_of_few<T>, scale_row<T>};
 
 inline constexpr Kernels kernels = {
     .sums = {fold, mean},

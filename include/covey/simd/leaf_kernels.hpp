@@ -28,12 +28,8 @@ COVEY_END_TARGET
 namespace covey::simd {
 
 /// The leaf kernels for the instruction set of `kernels`; for any other table, the baseline's.
-inline const LeafKernels& leaf_kernels_for([[maybe_unused]] const Kernels& kernels) {
-#ifdef __x86_64__
-  if (&kernels == &avx512::kernels) return avx512::leaves::kernels;
-  if (&kernels == &avx2::kernels) return avx2::leaves::kernels;
-#endif
-  return baseline::leaves::kernels;
+inline const LeafKernels& leaf_kernels_for(const Kernels& kernels) {
+  return COVEY_FOR_SET(set_of(kernels), leaves::kernels);
 }
 
 }  // namespace covey::simd

@@ -25,14 +25,9 @@ COVEY_END_TARGET
 
 namespace covey::simd {
 
-/// The kernels of the instruction set that `kernels` has; the baseline's for any other table.
 template <class T>
-const ManhattanKernels<T>& manhattan_kernels_for([[maybe_unused]] const Kernels& kernels) {
-#ifdef __x86_64__
-  if (&kernels == &avx512::kernels) return avx512::manhattan_kernels<T>;
-  if (&kernels == &avx2::kernels) return avx2::manhattan_kernels<T>;
-#endif
-  return baseline::manhattan_kernels<T>;
+const ManhattanKernels<T>& manhattan_kernels_for(const Kernels& kernels) {
+  return COVEY_FOR_SET(set_of(kernels), manhattan_kernels<T>);
 }
 
 }  // namespace covey::simd

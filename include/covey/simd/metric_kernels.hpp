@@ -49,12 +49,8 @@ namespace covey::simd {
 
 /// `set` must be one that `kernels_for` accepts.
 template <class T>
-const MetricKernels<T>& metric_kernels_for([[maybe_unused]] InstructionSet set) {
-#ifdef __x86_64__
-  if (set == InstructionSet::avx512) return avx512::metric_kernels<T>;
-  if (set == InstructionSet::avx2) return avx2::metric_kernels<T>;
-#endif
-  return baseline::metric_kernels<T>;
+const MetricKernels<T>& metric_kernels_for(InstructionSet set) {
+  return COVEY_FOR_SET(set, metric_kernels<T>);
 }
 
 }  // namespace covey::simd

@@ -25,13 +25,8 @@ COVEY_END_TARGET
 
 namespace covey::simd {
 
-/// The kernels of the instruction set that `kernels` has; the baseline's for any other table.
-inline const PriceKernels& price_kernels_for([[maybe_unused]] const Kernels& kernels) {
-#ifdef __x86_64__
-  if (&kernels == &avx512::kernels) return avx512::price_kernels;
-  if (&kernels == &avx2::kernels) return avx2::price_kernels;
-#endif
-  return baseline::price_kernels;
+inline const PriceKernels& price_kernels_for(const Kernels& kernels) {
+  return COVEY_FOR_SET(set_of(kernels), price_kernels);
 }
 
 }  // namespace covey::simd

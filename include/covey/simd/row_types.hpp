@@ -88,6 +88,9 @@ struct RowKernels {
   /// Sets each listed row's label and lead. Lists those whose label is new or whose lead is 0.
   Index (*nearest_of_few)(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leads leads,
                           std::int32_t* news);
+
+  /// Multiplies a row by a factor in double, perhaps in place.
+  void (*scale_row)(const T* row, Index dims, double factor, T* to);
 };
 
 struct SumKernels {

@@ -73,30 +73,17 @@ namespace covey::simd {
 
 /// `set` must be one that `kernels_for` accepts.
 template <Narrow Format, class T>
-Widen<T> widen_for([[maybe_unused]] InstructionSet set = best_instruction_set()) {
-#ifdef __x86_64__
-  if (set == InstructionSet::avx512) return avx512::widen_values<Format, T>;
-  if (set == InstructionSet::avx2) return avx2::widen_values<Format, T>;
-#endif
-  return baseline::widen_values<Format, T>;
+Widen<T> widen_for(InstructionSet set = best_instruction_set()) {
+  return COVEY_FOR_SET(set, widen_values<Format, T>);
 }
 
-inline QuantizeBytes quantize_bytes_for([[maybe_unused]] const Kernels& kernels) {
-#ifdef __x86_64__
-  if (&kernels == &avx512::kernels) return avx512::quantize_bytes;
-  if (&kernels == &avx2::kernels) return avx2::quantize_bytes;
-#endif
-  return baseline::quantize_bytes;
+inline QuantizeBytes quantize_bytes_for(const Kernels& kernels) {
+  return COVEY_FOR_SET(set_of(kernels), quantize_bytes);
 }
 
-/// The kernel of the instruction set that `kernels` has; the baseline's for any other table.
 template <class Target, class T>
-Approach<Target, T> approach_for([[maybe_unused]] const Kernels& kernels) {
-#ifdef __x86_64__
-  if (&kernels == &avx512::kernels) return avx512::approach<Target, T>;
-  if (&kernels == &avx2::kernels) return avx2::approach<Target, T>;
-#endif
-  return baseline::approach<Target, T>;
+Approach<Target, T> approach_for(const Kernels& kernels) {
+  return COVEY_FOR_SET(set_of(kernels), approach<Target, T>);
 }
 
 }  // namespace covey::simd

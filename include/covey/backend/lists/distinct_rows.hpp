@@ -7,7 +7,7 @@
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/points.hpp"
-#include "covey/core/random.hpp"
+#include "covey/core/row_hash.hpp"
 #include "covey/data/column_set.hpp"
 
 namespace covey::detail {
@@ -18,14 +18,7 @@ Labels distinct_rows(const Matrix<T>& matrix) {
   const Index dims = matrix.cols();
   const std::uint64_t mask = std::bit_ceil(2 * static_cast<std::uint64_t>(matrix.rows())) - 1;
   Buffer<std::uint64_t> hashes(matrix.rows());
-  for (Index row = 0; row < matrix.rows(); ++row) {
-    std::uint64_t hash = 0;
-    for (Index col = 0; col < dims; ++col) {
-      hash = (std::rotl(hash, 29) ^ std::bit_cast<std::uint64_t>(matrix(row, col) + 0.0)) *
-             0x9e3779b1U;
-    }
-    hashes[row] = scramble(hash);
-  }
+  for (Index row = 0; row < matrix.rows(); ++row) hashes[row] = row_hash(&matrix(row, 0), dims);
 
   Buffer<Label> table(static_cast<Index>(mask + 1), noise);
   const auto entry = [&](std::uint64_t hash) { return &table[static_cast<Index>(hash & mask)]; };

@@ -57,7 +57,9 @@ std::vector<Index> seed_rows(Problem<T>& problem, Seeding seeding, Random random
   }
 
   MassTree masses(data.rows(), data.threads());
-  for (Index row = 0; row < data.rows(); ++row) masses.set(row, data.weight(row));
+  parallel_blocks(data.rows(), 16384, data.threads(), [&](Range range, int) {
+    for (Index row = range.first; row < range.last; ++row) masses.set(row, data.weight(row));
+  });
   masses.refresh_all();
   if (seeding == Seeding::random_rows) return draw_rows(masses, clusters, random);
   if (SeedMeter* meter = problem.seed_meter()) {
