@@ -62,10 +62,7 @@ class MiniBatchKMeans {
   void partial_fit(const Source<T>& points, std::span<const T> weights = {}) {
     const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0 && weights.empty()) return;
-    if (stream_) {
-      detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
-                      " columns, but the centroids have ", centroids().cols());
-    }
+    if (stream_) detail::check_columns("points", points.cols(), centroids().cols());
     Dataset<T> batch = as_batch(points, weights, options_.metric);
     batch.require_resolvable();
     batch.hold_points();

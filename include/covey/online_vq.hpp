@@ -113,8 +113,7 @@ class OnlineVQ {
   }
 
   [[nodiscard]] Dataset<T> checked(const char* name, const Source<T>& points, Index cols) const {
-    detail::require(points.cols() == cols, name, " has ", points.cols(),
-                    " columns, but the centroids have ", cols);
+    detail::check_columns(name, points.cols(), cols);
     return {name, points, {}, cpu_.kernels(), 1};
   }
 

@@ -164,9 +164,7 @@ class ShardedKMeans {
     const Index passes = detail::most_assignments(options, sharding_);
     Problem<T> problem(shard.data(), options.clusters, options.algorithm, reach, passes);
     auto step = backend.bind(problem);
-    return run(&problem, [&](const Matrix<T>& centroids, Partition<T>& partition) {
-      return step.assign(centroids, partition);
-    });
+    return run(&problem, detail::assignment_of<T>(step));
   }
 
   KMeansOptions options_;

@@ -7,9 +7,9 @@ namespace covey {
 /// How the nearest centroids are found. The result is the same with each; only the time differs.
 enum class Algorithm {
   automatic,  ///< chooses from the shape of the problem and from the pruning that it observes
-  lloyd,      ///< every distance, by matrix multiplication; needs the least memory
+  lloyd,      ///< every distance, by products or by differences; needs the least memory
   bounds,     ///< skips distances by the triangle inequality; for many dimensions
-  kd_tree,    ///< filters the centroids down a tree over the points; for few dimensions
+  kd_tree,    ///< a tree over the points, or over many centroids; for few dimensions
 };
 
 constexpr std::string_view name(Algorithm algorithm) {

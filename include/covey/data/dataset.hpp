@@ -32,6 +32,18 @@ void check_shape(const char* name, const Source<T>& points) {
   require(!points.in_place() || points.in_place()->data() != nullptr, name, " is a null pointer");
 }
 
+/// Refuses weights that are not one for each row, or whose sum could be negative or overflow.
+template <Scalar T>
+void check_each_weight(std::span<const T> weights, Index rows) {
+  require(std::ssize(weights) == rows, "weights has ", weights.size(), " values for ", rows,
+          " rows");
+  const double limit = 1e280 / static_cast<double>(rows);
+  for (Index row = 0; row < rows; ++row) {
+    require(weights[row] >= 0 && weights[row] <= limit, "weights has ", weights[row], " at row ",
+            row, "; weights must be from 0 to ", limit);
+  }
+}
+
 /// The largest magnitude at which a weighted sum of squared distances cannot overflow.
 inline double summable_limit(Index rows, Index cols, double largest_weight) {
   const double terms = static_cast<double>(rows) * static_cast<double>(cols);
@@ -228,14 +240,8 @@ class Dataset {
   }
 
   void check_weights() {
-    const auto count = static_cast<Index>(weights_.size());
-    detail::require(count == rows(), "weights has ", count, " values for ", rows(), " rows");
-    const double limit = 1e280 / static_cast<double>(count);
-    for (Index row = 0; row < count; ++row) {
-      detail::require(weights_[row] >= 0 && weights_[row] <= limit, "weights has ", weights_[row],
-                      " at row ", row, "; weights must be from 0 to ", limit);
-    }
-    weight_magnitudes_ = row_kernels().magnitudes({weights_.data(), 1, count, count});
+    detail::check_each_weight(weights_, rows());
+    weight_magnitudes_ = row_kernels().magnitudes({weights_.data(), 1, rows(), rows()});
     detail::require(weight_magnitudes_.largest > 0, "weights are all 0; one must be positive");
   }
 

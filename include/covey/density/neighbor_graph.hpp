@@ -153,13 +153,7 @@ inline DensityClustering dbscan(const NeighborGraph& graph, Index min_points,
                                 std::span<const double> weights = {}) {
   const detail::DefaultArithmetic arithmetic;
   detail::check_min_points(min_points);
-  detail::require(weights.empty() || std::ssize(weights) == graph.rows(), "weights has ",
-                  weights.size(), " values for ", graph.rows(), " rows");
-  const double limit = 1e280 / static_cast<double>(graph.rows());
-  for (Index row = 0; row < std::ssize(weights); ++row) {
-    detail::require(weights[row] >= 0 && weights[row] <= limit, "weights has ", weights[row],
-                    " at row ", row, "; weights must be from 0 to ", limit);
-  }
+  if (!weights.empty()) detail::check_each_weight(weights, graph.rows());
   DensityClustering result = {Labels(graph.rows(), noise),
                               detail::cores_of(graph, min_points, weights), 0, graph.eps(),
                               graph.metric()};

@@ -38,7 +38,13 @@ inline void check_clusters(Index clusters, Index rows) {
           rows);
 }
 
-/// The same, if the points are fit to be the whole input of a fit.
+/// Refuses points, called `name`, that cannot be compared with the centroids.
+inline void check_columns(const char* name, Index cols, Index centroid_cols) {
+  require(cols == centroid_cols, name, " has ", cols, " columns, but the centroids have ",
+          centroid_cols);
+}
+
+/// As `dataset_for`, if the points are fit to be the whole input of a fit.
 template <Scalar T, class Backend>
 Dataset<T> checked_points(const Backend& backend, const Source<T>& points,
                           std::span<const T> weights, Index clusters, int threads,

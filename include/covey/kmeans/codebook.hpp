@@ -124,8 +124,7 @@ class Codebook {
   }
 
   [[nodiscard]] Dataset<T> checked(const Source<T>& points, int most_threads) const {
-    detail::require(points.cols() == centroids().cols(), "points has ", points.cols(),
-                    " columns, but the centroids have ", centroids().cols());
+    detail::check_columns("points", points.cols(), centroids().cols());
     const int threads = detail::assignment_threads(most_threads, points, centroids().rows());
     return detail::measured_by<T>(metric_, "points", points, {}, index_->kernels(), threads);
   }

@@ -15,8 +15,7 @@ Labels label_on(const Backend& backend, Points<T> centroids, Metric metric, cons
   const DefaultArithmetic arithmetic;
   require(metric != Metric::manhattan(), "metric is manhattan, so predict takes no back end");
   if (points.rows() == 0) return {};
-  require(points.cols() == centroids.cols(), "points has ", points.cols(),
-          " columns, but the centroids have ", centroids.cols());
+  check_columns("points", points.cols(), centroids.cols());
   const Dataset<T> data = dataset_for<T>(backend, points, {}, centroids.rows(), threads, metric);
   const GivenCentroids<T> given("centroids", centroids, metric, data.kernels());
   Problem<T> problem(data, centroids.rows(), Algorithm::automatic, given.reach, 1);
