@@ -43,7 +43,7 @@ inline Index rows_open_to(Index count, const Tiles& group, Leaders leaders, cons
   Index listed = 0;
   for (Index row = 0; row < count; row += lanes) {
     const auto slots = load<Ints>(leaders.slots + row);
-    const unsigned led = bits_of(((slots - first) | (last - 1 - slots)) >= 0);
+    const unsigned led = bits_of(slots >= first) & bits_of(slots < last);
     const unsigned open = at_most(load<Floats>(lower + row), load<Floats>(leaders.upper + row));
     listed = append(rows, listed, counting_from(row), open & ~led & first_bits(count - row));
   }
