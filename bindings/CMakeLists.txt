@@ -9,6 +9,11 @@ set_target_properties(covey_c PROPERTIES
   EXPORT_NAME c PUBLIC_HEADER c/covey.h
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+  target_link_options(covey_c PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(covey_c PROPERTIES LINK_DEPENDS ${exports})
+endif()
 if(COVEY_INSTALL)
   install(TARGETS covey_c EXPORT covey-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endif()
