@@ -36,7 +36,7 @@ Stretch count_rows(RecordReader& reader, Index end) {
 }
 
 /// Counts from the first line break, guessing that a row ends there.
-Stretch guess_rows(const TextFile& file, Dialect dialect, Index start, Index end) {
+Stretch guess_rows(const TextFile& file, const Dialect& dialect, Index start, Index end) {
   try {
     RecordReader reader(file, dialect, {start - 1, 0});
     reader.skip_lines(1);
@@ -48,7 +48,7 @@ Stretch guess_rows(const TextFile& file, Dialect dialect, Index start, Index end
 
 }  // namespace
 
-Blocks cut_into_blocks(const TextFile& file, Dialect dialect, Position first, int threads) {
+Blocks cut_into_blocks(const TextFile& file, const Dialect& dialect, Position first, int threads) {
   const Index bytes = file.size() - first.offset;
   const Index block_bytes = std::clamp(bytes / 32, Index{1} << 18U, Index{1} << 20U);
   const auto start_of = [&](Index stretch) { return first.offset + stretch * block_bytes; };

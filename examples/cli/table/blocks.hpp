@@ -25,6 +25,6 @@ struct Blocks {
 };
 
 /// Counts the rows from `first` on, in parallel, and cuts them into blocks. There must be one.
-Blocks cut_into_blocks(const TextFile& file, Dialect dialect, Position first, int threads);
+Blocks cut_into_blocks(const TextFile& file, const Dialect& dialect, Position first, int threads);
 
 }  // namespace covey::cli

@@ -114,7 +114,7 @@ void refuse_encoding(const TextFile& file, Index line) {
   fail(file.at(line), " is not UTF-8 text; save the table as CSV in UTF-8");
 }
 
-RecordReader::RecordReader(const TextFile& file, Dialect dialect, Position start)
+RecordReader::RecordReader(const TextFile& file, const Dialect& dialect, Position start)
     : file_(file), dialect_(dialect), position_(start) {
   refill();
   constexpr std::string_view byte_order_mark = "\uFEFF";

@@ -98,7 +98,7 @@ struct Record {
 /// Reads the records that have a value. Lines end in LF, CRLF or CR.
 class RecordReader {
  public:
-  RecordReader(const TextFile& file, Dialect dialect, Position start = {});
+  RecordReader(const TextFile& file, const Dialect& dialect, Position start = {});
 
   /// The text is valid until the next call.
   std::optional<Record> next();
