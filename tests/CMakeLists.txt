@@ -19,7 +19,7 @@ target_precompile_headers(covey_test_support PRIVATE catch.hpp instances.hpp)
 # Each folder of *_test.cpp files becomes the program FOLDER_tests, with the ctest label FOLDER.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 if(NOT TARGET covey_program)
-  list(REMOVE_ITEM test_sources cli/program_test.cpp)
+  list(FILTER test_sources EXCLUDE REGEX "^cli/program_")
 endif()
 if(NOT TARGET covey::c)
   list(FILTER test_sources EXCLUDE REGEX "^bindings/")
@@ -49,7 +49,7 @@ target_link_libraries(cli_tests PRIVATE covey_input)
 if(TARGET covey_program)
   find_package(nlohmann_json REQUIRED)
   target_link_libraries(cli_tests PRIVATE nlohmann_json::nlohmann_json util)
-  set_source_files_properties(cli/program_test.cpp PROPERTIES
+  set_source_files_properties(cli/program_test.cpp cli/program_faults_test.cpp PROPERTIES
     COMPILE_DEFINITIONS COVEY_PROGRAM="${PROJECT_BINARY_DIR}/bin/covey")
   add_dependencies(cli_tests covey_program)
 endif()
