@@ -240,6 +240,15 @@ TEST_CASE("Limits hold where nearness is no guide") {
   require_best_within_limits(cpu_subject().fit_from(options, start, points), options, points);
 }
 
+TEST_CASE("One of a few centroids is filled, however far it is from all rows") {
+  constexpr Index rows = 1500;
+  const KMeansOptions options = limited(GENERATE(from_range(all_limits)), rows, 3, 0);
+  const Matrix<double> points = make_points<double>(Layout::uniform, rows, 2);
+  Matrix<double> start = points.topRows(3);
+  start.row(2).array() += 1e7;
+  require_best_within_limits(cpu_subject().fit_from(options, start, points), options, points);
+}
+
 TEST_CASE("Fits under limits have the same bits however they are computed") {
   const auto [layout, cols] = GENERATE(
       table<Layout, Index>({{Layout::lattice, 3}, {Layout::duplicates, 12}, {Layout::blobs, 84}}));

@@ -24,7 +24,7 @@ class Demand {
   [[nodiscard]] bool is_useful() const { return market_.rows >= Index{8} * market_.clusters; }
 
   /// With a `sign` of 1 raises the prices of the clusters with a surplus. With -1 lowers those of
-  /// the clusters with a shortage, by `most_fall` at most.
+  /// the clusters with a shortage, by `most_fall` at most, which may be infinite.
   void step(int sign, double most_fall) {
     first_bin_ =
         std::max<std::int64_t>(leading_bits(market_.reach_for(market_.rows / 2)) - bins / 2, 0);
@@ -34,6 +34,7 @@ class Demand {
       if (rows <= 0) continue;
       double change = change_for(rows, sign, &counts_[Index{cluster} * bins]);
       if (sign < 0 && (change == 0 || change > most_fall)) change = most_fall;
+      if (std::isinf(change)) continue;  // no row is near, and `Balancer` will find how far
       // The quota changes where the price passes 0.
       double& price = market_.prices[cluster];
       const bool stops = market_.limits.least < market_.limits.most && sign * price < 0;

@@ -64,10 +64,12 @@ class LimitedAssignment {
   static constexpr Index sample_stride = 8;
 
   /// The tolerance grows if balancing has often finished in vain, so that rounding cannot go on
-  /// undoing it.
+  /// undoing it. A path by way of a dear cluster is blind to the last bits of that price, even
+  /// between two clusters whose own sums are far smaller.
   [[gnu::noinline]] void update(bool is_fresh, int finished = 0) {
     const double tolerance = std::ldexp(1.0, std::max(finished - 256, 0) - 42);
-    distance_count_ += search_.update(*centroids_, is_fresh, tolerance);
+    const double unseen = finished < 8 ? 0 : 0x1p-50 * market_.largest_price();
+    distance_count_ += search_.update(*centroids_, is_fresh, tolerance, unseen);
     market_.take_stock();
   }
 

@@ -80,12 +80,18 @@ struct Market {
                                    7. / 8));
   }
 
-  /// Whether the prices dwarf all costs together, so that their rounding could matter. It happens
-  /// when far groups that once traded rows have ceased to.
-  [[nodiscard]] bool has_inflated_prices() const {
+  /// In magnitude.
+  [[nodiscard]] double largest_price() const {
     double largest = 0;
     for (Label label = 0; label < clusters; ++label)
       largest = std::max(largest, std::abs(prices[label]));
+    return largest;
+  }
+
+  /// Whether the prices dwarf all costs together, so that their rounding could matter. It happens
+  /// when far groups that once traded rows have ceased to.
+  [[nodiscard]] bool has_inflated_prices() const {
+    const double largest = largest_price();
     double total = 0;
     for (Index row = 0; row < rows && 16 * total < largest; ++row) total += lists[row].own().cost;
     return total > 0 && 16 * total < largest;

@@ -42,12 +42,13 @@ class PriceSearch {
         workers_(new Worker[data.threads()]) {}
 
   /// Prices carry rounding errors, so a row moves only to save more than `tolerance` of the sums
-  /// that it compares. A fresh update drops the clusters that are no longer cheap from the lists,
-  /// and if all prices are 0 it labels as a fit without limits does. Returns the distances
-  /// measured.
-  Index update(const Matrix<T>& centroids, bool is_fresh, double tolerance) {
+  /// that it compares, and more than `unseen`. A fresh update drops the clusters that are no longer
+  /// cheap from the lists, and if all prices are 0 it labels as a fit without limits does. Returns
+  /// the distances measured.
+  Index update(const Matrix<T>& centroids, bool is_fresh, double tolerance, double unseen) {
     is_fresh_ = is_fresh;
     tolerance_ = tolerance;
+    unseen_ = unseen;
     load(centroids);
     blocks_.for_each([&](Range range, int worker) { update_block(range, worker); });
     Index count = 0;
@@ -282,7 +283,8 @@ class PriceSearch {
     const double sums =
         own.cost + std::abs(market_.prices[own.label]) + std::abs(market_.prices[best->label]);
     const bool is_free = takes_nearest_ || market_.labels[row] == noise;
-    if (is_free || market_.priced(own) - market_.priced(*best) > tolerance_ * sums) list.join(best);
+    const double saving = market_.priced(own) - market_.priced(*best);
+    if (is_free || saving > std::max(tolerance_ * sums, unseen_)) list.join(best);
     market_.labels[row] = list.own().label;
   }
 
@@ -303,6 +305,7 @@ class PriceSearch {
   bool takes_nearest_ = false;
   bool is_fresh_ = false;
   double tolerance_ = 0;
+  double unseen_ = 0;
 };
 
 }  // namespace covey::detail
