@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <thread>
@@ -235,6 +236,13 @@ TEST_CASE("predict repeats the labels of a fit") {
       require_same_bits(predict(fit, points), fit.labels);
     }
   }
+}
+
+TEST_CASE("Bytes that are all 0 find the nearest of tiny centroids") {
+  Matrix<float> centroids = Matrix<float>::Zero(40, 64);
+  for (Index row = 0; row < 40; ++row) centroids(row, row) = 1e-20F * static_cast<float>(50 - row);
+  const Matrix<std::uint8_t> zeros = Matrix<std::uint8_t>::Zero(5, 64);
+  REQUIRE(Codebook<float>(centroids).nearest(zeros) == Labels(5, 39));
 }
 
 }  // namespace

@@ -44,6 +44,7 @@ class CpuStep {
   /// Whether all of a row's differences cost less than rounding it and keeping its bounds.
   [[nodiscard]] bool is_cheap() const {
     if (dims() <= 16) return clusters() * (dims() + 3) <= 500;
+    if (problem_.data().is_streamed()) return false;  // wider rows than that are not to be copied
     return clusters() > FewStep<T>::most_clusters && (clusters() + 14) * dims() <= 760;
   }
 

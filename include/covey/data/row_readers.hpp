@@ -128,6 +128,8 @@ class NarrowReader final : public RowReader<T> {
         dims > simd::most_byte_dims) {
       return false;
     }
+    // Only rows of zeros fit a finer frame, and the squares of their steps would overflow.
+    if (task.frame.scale > 0x1p40) return false;
     constexpr std::int16_t flip = std::same_as<Stored, std::int8_t> ? 128 : 0;
     Buffer<std::int16_t> origin(dims);
     const T unit = 1 / task.frame.scale;
