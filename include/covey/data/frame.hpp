@@ -8,6 +8,7 @@
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/random.hpp"
+#include "covey/core/rounded.hpp"
 #include "covey/data/source.hpp"
 #include "covey/simd/row_types.hpp"
 
@@ -80,8 +81,9 @@ class Frame {
 
   /// An upper bound on the length, in this frame, that an exact squared distance stands for.
   [[nodiscard]] float length_above(double squared_distance) const {
-    return static_cast<float>(std::sqrt(squared_distance) * scale_) * (1 + 0x1p-20F) +
-           simd::smallest_length;
+    // Size limits compare prices with this, so it must not depend on whether a compiler fuses.
+    const double length = rounded(std::sqrt(squared_distance) * scale_ * (1 + 0x1p-20));
+    return static_cast<float>(length) + simd::smallest_length;
   }
 
  private:

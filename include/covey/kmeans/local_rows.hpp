@@ -44,7 +44,7 @@ std::vector<char> clusters_in_use(const Dataset<T>& data, const Labels& labels, 
   return in_use;
 }
 
-inline std::vector<Index> count_labels(const Labels& labels, Index clusters, int threads) {
+inline std::vector<Index> count_labels(const Labels& labels, Index clusters, int threads = 1) {
   // A part has counts of its own, which pays only while it has many rows for each.
   const Index rows = std::ssize(labels);
   const Index parts = std::clamp<Index>(rows / (16 * clusters + 65536), 1, threads);

@@ -61,7 +61,7 @@ struct KMeansOptions {
   /// If positive and below the number of rows: train on a copy of so many, drawn in proportion to
   /// their weights, and then label all. The centroids are then the means of the sample alone.
   Index sample_size = 0;
-  /// Whether to search on from the fit's local optimum. The SSE never rises.
+  /// Whether to search on from the fit's local optimum. The SSE of the rows trained on never rises.
   bool refine = false;
   /// Euclidean for k-means, cosine for spherical k-means, or Manhattan for k-medians.
   Metric metric = {};

@@ -95,7 +95,7 @@ class ShardedRows {
   /// The labels are this shard's. The sizes and the count of distances are those of all.
   void finish(Clustering<T>& fit) {
     fit.labels = std::move(partition_).labels();
-    fit.sizes = count_labels(fit.labels, fit.centroids.rows(), 1);
+    fit.sizes = count_labels(fit.labels, fit.centroids.rows());
     fit.sizes.push_back(fit.distance_count);
     team_.sum_counts(fit.sizes);
     fit.distance_count = fit.sizes.back();
