@@ -12,7 +12,8 @@ endif()
 covey_add_program(mpi_tests sharding/mpi/ranks.cpp)
 target_link_libraries(mpi_tests PRIVATE covey::mpi covey_sharding_support covey_test_support)
 # It has its own main, and must say so before Catch2 is included.
-set_source_files_properties(sharding/mpi/ranks.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(sharding/mpi/ranks.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(mpirun ${PROJECT_SOURCE_DIR}/cmake/mpirun-here.sh)
 set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/sharding/mpi)

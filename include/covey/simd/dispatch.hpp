@@ -50,7 +50,9 @@ inline InstructionSet best_instruction_set() {
    : (set) == ::covey::InstructionSet::avx2 ? ::covey::simd::avx2::__VA_ARGS__   \
                                             : ::covey::simd::baseline::__VA_ARGS__)
 #else
-#define COVEY_FOR_SET(set, ...) (static_cast<void>(set), ::covey::simd::baseline::__VA_ARGS__)
+#define COVEY_FOR_SET(set, ...)                                                      \
+  ((set) == ::covey::InstructionSet::baseline ? ::covey::simd::baseline::__VA_ARGS__ \
+                                              : ::covey::simd::baseline::__VA_ARGS__)
 #endif
 
 namespace simd {
