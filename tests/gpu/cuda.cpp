@@ -29,6 +29,16 @@ std::shared_ptr<gpu::cuda::Libraries> without_driver() {
   return std::make_shared<gpu::cuda::InstalledLibraries>(has_stub ? stub_driver : "libm.so.6");
 }
 
+// It comes before any compiling, which would load the library if the loader knows its folder.
+TEST_CASE("NVRTC's built-ins are loaded with it", "[.nvrtc]") {
+  int major = 0;
+  int minor = 0;
+  without_driver()->call(COVEY_CUDA_FUNCTION(nvrtcVersion), &major, &minor);
+  const std::string file =
+      "libnvrtc-builtins.so." + std::to_string(major) + "." + std::to_string(minor);
+  CHECK(dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr);
+}
+
 TEST_CASE("NVRTC compiles the kernels for sm_80 and sm_90", "[.nvrtc]") {
   const auto libraries = without_driver();
   for (const int capability : {80, 90}) {

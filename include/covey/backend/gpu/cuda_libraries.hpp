@@ -82,7 +82,9 @@ class Libraries {
 class InstalledLibraries final : public Libraries {
  public:
   explicit InstalledLibraries(const std::string& driver = "libcuda.so.1")
-      : driver_(open(driver, "driver")), compiler_(open(compiler_file(), "run-time compiler")) {}
+      : driver_(open(driver, "driver")), compiler_(open(compiler_file(), "run-time compiler")) {
+    open_builtins();
+  }
 
   [[nodiscard]] void* address_of(const char* name) const noexcept override {
     return dlsym(std::string_view(name).starts_with("nvrtc") ? compiler_ : driver_, name);
@@ -103,6 +105,21 @@ class InstalledLibraries final : public Libraries {
     if (library != nullptr) return library;
     throw DeviceError(DeviceError::Kind::no_device,
                       "the CUDA " + what + ", " + file + ", cannot be loaded; is it installed?");
+  }
+
+  /// NVRTC opens a second library by its bare name, and so misses it where their folder is not on
+  /// the loader's path. It does find one that is loaded already. If this fails, its log will tell.
+  void open_builtins() const {
+    const auto version = COVEY_CUDA_FUNCTION(nvrtcVersion);
+    int major = 0;
+    int minor = 0;
+    call(version, &major, &minor);
+    Dl_info compiler = {};
+    if (dladdr(address_of(version.name), &compiler) == 0) return;
+    const std::string path = compiler.dli_fname;
+    const std::string file = path.substr(0, path.rfind('/') + 1) + "libnvrtc-builtins.so." +
+                             std::to_string(major) + "." + std::to_string(minor);
+    dlopen(file.c_str(), RTLD_LAZY);
   }
 
   void* driver_;
