@@ -1,9 +1,11 @@
-// The errors of the OpenCL runtime layer.
+// The OpenCL runtime layer: its errors, and the compilers that it may meet.
 
 #include "covey/backend/opencl.hpp"
 
 #include "catch.hpp"
 #include "gpu/backends.hpp"
+#include "support/generators.hpp"
+#include "support/kmeans/checks.hpp"
 
 namespace covey::test {
 namespace {
@@ -44,6 +46,37 @@ TEST_CASE("OpenCl reports a failed build, call or allocation", "[opencl]") {
   CHECK_DEVICE_ERROR(build_failed, "misspelt", stream->launch(broken, "f", 1, {}));
   CHECK_DEVICE_ERROR(call_failed, "clEnqueueFillBuffer failed", stream->fill(Address::none, 0, 4));
   CHECK_DEVICE_ERROR(out_of_memory, "clCreateBuffer", stream->allocate(Index{1} << 60U));
+}
+
+/// The kernels as a GPU's compiler may take them: with CUDA's macro, with OpenCL's reserved names
+/// enforced, and fusing whatever it can.
+std::string source_on_gpu() {
+  const std::string pragma = "#pragma OPENCL FP_CONTRACT OFF";
+  std::string source = detail::gpu::rows_source<double>();
+  source.replace(source.find(pragma), pragma.size(), "#pragma clang fp contract(fast)");
+  return "#define __CUDA_ARCH__ 900\n#define quad @\n#undef IS_GPU\n#define IS_GPU 1\n" + source;
+}
+
+TEST_CASE("Distances keep their bits under a compiler that fuses", "[opencl]") {
+  using namespace detail::gpu;
+  constexpr Index rows = 200;
+  constexpr Index dims = 19;
+  const auto points = make_points<double>(Layout::uniform, rows, dims);
+  const Dataset<double> data("points", points, {}, simd::kernels_for(), 1);
+  std::vector<double> expected(rows);
+  for (Index row = 0; row < rows; ++row) expected[row] = data.distance(data.row(row), data.row(0));
+
+  Queue queue(std::make_shared<SharedDevice>(
+      std::make_unique<opencl::OpenClDevice>(opencl::list_devices().at(0))));
+  const Program fusing = {"fusing", source_on_gpu};
+  const Array<double> held(queue, std::span(points.data(), points.size()));
+  const Array<Label> labels(queue, Labels(rows));
+  const Array<double> measured(queue, rows);
+  queue.launch(fusing, "label_distances", rows, held.address(), Index{0}, rows, dims,
+               labels.address(), held.address(), measured.address());
+  std::vector<double> distances(rows);
+  measured.read(distances.data(), rows);
+  require_same_bits(distances, expected);
 }
 
 }  // namespace

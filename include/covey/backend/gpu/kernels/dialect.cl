@@ -4,7 +4,8 @@ R"kernel(
 // No product is fused with a sum unless `fma` says so: by the pragma here, and by NVRTC's
 // --fmad=false. Both languages round +, -, *, /, sqrt and fma of doubles correctly.
 
-#ifndef __CUDA_ARCH__
+// __CUDA_ARCH__ would not tell them apart: Clang defines it in OpenCL C for NVIDIA's GPUs.
+#ifdef __OPENCL_C_VERSION__
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

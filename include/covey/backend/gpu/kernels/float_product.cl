@@ -20,14 +20,14 @@ FUNCTION bool multiplies(int thread, int rows, int members) {
 FUNCTION void load_slab(IN_SHARED Quad* slab, const GLOBAL Quad* images,
                         const IN_SHARED int* numbers, int first, int dims) {
   const int quads = float_quads(dims);
-  const int quad = THREAD % 4;
-  if (first / 4 + quad >= quads) return;
+  const int part = THREAD % 4;
+  if (first / 4 + part >= quads) return;
   UNROLL
   for (int pass = 0; pass < TILE * 4 / BLOCK_THREADS; ++pass) {
     const int row = pass * (BLOCK_THREADS / 4) + THREAD / 4;
-    const Quad values = images[(Index)numbers[row] * quads + first / 4 + quad];
+    const Quad values = images[(Index)numbers[row] * quads + first / 4 + part];
     UNROLL
-    for (int i = 0; i < 4; ++i) slab[(quad * 4 + i) * PITCH + row / 4].at[row % 4] = values.at[i];
+    for (int i = 0; i < 4; ++i) slab[(part * 4 + i) * PITCH + row / 4].at[row % 4] = values.at[i];
   }
 }
 

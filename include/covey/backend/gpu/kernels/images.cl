@@ -14,15 +14,15 @@ KERNEL float_images(const GLOBAL Real* points, Index start, Index rows, Index di
   if (ITEM >= rows) return;
   const GLOBAL Real* row = points + start + (order ? order[ITEM] : ITEM) * dims;
   double squares = 0;
-  for (int quad = 0; quad < float_quads(dims); ++quad) {
+  for (int part = 0; part < float_quads(dims); ++part) {
     Quad values;
     UNROLL
     for (int i = 0; i < 4; ++i) {
-      const float value = in_frame(row, 4 * quad + i, dims, origin, scale);
+      const float value = in_frame(row, 4 * part + i, dims, origin, scale);
       squares += (double)value * value;
       values.at[i] = float_bits(value);
     }
-    images[ITEM * float_quads(dims) + quad] = values;
+    images[ITEM * float_quads(dims) + part] = values;
   }
   const Size size = {(float)squares, 1};
   sizes[ITEM] = size;
@@ -43,18 +43,18 @@ KERNEL limb_images(const GLOBAL Real* points, Index start, Index rows, Index dim
   const double factor = squares < 0x1p-120 ? 0 : 1 / (double)unit;
 
   int whole_squares = 0;
-  for (int quad = 0; quad < limb_quads(dims) / 2; ++quad) {
+  for (int part = 0; part < limb_quads(dims) / 2; ++part) {
     Quad high = {{0, 0, 0, 0}};
     Quad low = high;
     UNROLL
     for (int i = 0; i < 16; ++i) {
-      const int whole = (int)rint(in_frame(row, 16 * quad + i, dims, origin, scale) * factor);
+      const int whole = (int)rint(in_frame(row, 16 * part + i, dims, origin, scale) * factor);
       whole_squares += whole * whole;
       // The low byte, read as signed, is `whole` less 256 times the high one.
       high.at[i / 4] |= (int)(((unsigned)(whole + 128) >> 8 & 255) << i % 4 * 8);
       low.at[i / 4] |= (int)(((unsigned)whole & 255) << i % 4 * 8);
     }
-    GLOBAL Quad* to = images + ITEM * limb_quads(dims) + quad / 4 * 8 + quad % 4;
+    GLOBAL Quad* to = images + ITEM * limb_quads(dims) + part / 4 * 8 + part % 4;
     to[0] = high;
     to[4] = low;
   }

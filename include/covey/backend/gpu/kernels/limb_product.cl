@@ -39,7 +39,7 @@ FUNCTION int strip_quad(int thread, int strip) {
   return quad_at(centroid, thread % 32 / 8);
 }
 
-#ifdef __CUDA_ARCH__
+#ifndef __OPENCL_C_VERSION__
 
 // One thread's part of a band or a strip: of each matrix, word t of quad g.
 typedef struct {

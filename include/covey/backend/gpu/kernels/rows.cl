@@ -15,6 +15,10 @@ FUNCTION Eight load_eight(const GLOBAL Real* values) {
   return eight;
 }
 
+// A product that no compiler can fuse with a later sum, at the same cost. Clang's "fast"
+// contraction overrides the pragma, so no bit of a result may rest on that.
+FUNCTION double rounded_product(double a, double b) { return fma(a, b, 0.0); }
+
 // `Dataset::distance`, bit for bit.
 FUNCTION double squared_distance(const GLOBAL Real* a, const GLOBAL Real* b, Index dims) {
   double s[8] = {0, 0, 0, 0, 0, 0, 0, 0};
@@ -25,13 +29,13 @@ FUNCTION double squared_distance(const GLOBAL Real* a, const GLOBAL Real* b, Ind
     UNROLL
     for (int i = 0; i < 8; ++i) {
       const double difference = (double)x.at[i] - (double)y.at[i];
-      s[i] += difference * difference;
+      s[i] += rounded_product(difference, difference);
     }
   }
   double sum = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
   for (; col < (int)dims; ++col) {
     const double difference = (double)a[col] - (double)b[col];
-    sum += difference * difference;
+    sum += rounded_product(difference, difference);
   }
   return sum;
 }

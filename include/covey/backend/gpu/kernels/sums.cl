@@ -26,7 +26,7 @@ KERNEL move_rows(const GLOBAL Real* points, Index start, Index dims, const GLOBA
   const Index col = ITEM % width;
   const double value = col < dims ? (double)points[start + move.row * dims + col] : unit;
   const double weight = weights ? (double)weights[move.row] : 1.0;
-  const double product = value * weight;
+  const double product = rounded_product(value, weight);
   deposit(product, quanta, bins, width, sums + col, move);
   // The product of two floats is exact in double. That of two doubles leaves a remainder.
   if (sizeof(Real) == 4) return;

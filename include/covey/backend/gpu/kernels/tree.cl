@@ -20,8 +20,8 @@ typedef struct {
 FUNCTION float squared_gap(const GLOBAL Quad* point, const GLOBAL Quad* low,
                            const GLOBAL Quad* high, int quads) {
   float sum = 0;
-  for (int quad = 0; quad < quads; ++quad) {
-    const Quad x = point[quad], lows = low[quad], highs = high[quad];
+  for (int part = 0; part < quads; ++part) {
+    const Quad x = point[part], lows = low[part], highs = high[part];
     UNROLL
     for (int i = 0; i < 4; ++i) {
       const float value = bits_float(x.at[i]);
