@@ -209,6 +209,14 @@ TEST_CASE("A plan of chunks stays within its memory") {
   }
 }
 
+TEST_CASE("A chunk's values can be numbered in 32 bits, however large the device") {
+  constexpr Index dims = 8192;
+  const Index image = detail::gpu::ImageForm{.dims = dims, .in_limbs = true}.bytes();
+  const detail::gpu::ChunkPlan plan(2'000'000, {.kept = image, .widest = image},
+                                    {Index{1} << 38U, Index{1} << 38U});
+  CHECK(plan.chunk_rows * (dims + 1) <= Index{1} << 31U);
+}
+
 TEST_CASE("A device reads narrow points") {
   const auto bytes =
       make_points<float>(Layout::lattice, 700, 9).cwiseAbs().cast<std::uint8_t>().eval();

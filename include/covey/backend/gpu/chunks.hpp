@@ -43,8 +43,10 @@ struct ChunkPlan {
   ChunkPlan(Index all_rows, const Needs& needs, MemoryLimits limits) : rows(all_rows) {
     // So many fill the largest device, and number a chunk's rows and blocks in 32 bits.
     constexpr Index most_rows = Index{1} << 20U;
+    // The sums take a thread for each value, and AMD's OpenCL launches fewer than 2^32.
+    const Index largest = std::min(limits.largest, Index{1} << 32U);
     const Index room = limits.total - needs.fixed;
-    const Index fitting = std::min(limits.largest / needs.widest, room / 2 / needs.passing());
+    const Index fitting = std::min(largest / needs.widest, room / 2 / needs.passing());
     chunk_rows = std::clamp<Index>(fitting, 1, std::min(rows, most_rows));
     resident = rows * needs.kept + chunk_rows * needs.scratch <= room
                    ? chunks()
