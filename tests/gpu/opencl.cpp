@@ -22,10 +22,10 @@ TEST_CASE("OpenCl names what a device lacks", "[opencl]") {
   using detail::gpu::opencl::Description;
   const Description good = detail::gpu::opencl::list_devices().at(0);
   CHECK(OpenCl({.devices = {0}}).device_name() == OpenCl::device_names().at(0));
-  const auto require_capable = [&](auto member, auto value) {
+  const auto require_capable = [&](auto member, auto value, bool tensor_cores = false) {
     Description device = good;
     device.*member = value;
-    device.require_capable();
+    device.require_capable(tensor_cores);
   };
   CHECK_DEVICE_ERROR(unsupported, good.name + " lacks doubles",
                      require_capable(&Description::extensions, "cl_khr_int64_base_atomics"));
@@ -36,6 +36,11 @@ TEST_CASE("OpenCl names what a device lacks", "[opencl]") {
   CHECK_DEVICE_ERROR(unsupported, "work-groups", require_capable(&Description::block_threads, 128));
   CHECK_DEVICE_ERROR(unsupported, "local memory",
                      require_capable(&Description::shared_bytes, 16384));
+  CHECK_NOTHROW(require_capable(&Description::shared_bytes, 32768));
+  CHECK_DEVICE_ERROR(unsupported, "36 kB",
+                     require_capable(&Description::shared_bytes, 32768, true));
+  CHECK_DEVICE_ERROR(unsupported, "lacks OpenCL 1.2",
+                     require_capable(&Description::version, "OpenCL 1.1 Mesa"));
 }
 
 TEST_CASE("OpenCl reports a failed build, call or allocation", "[opencl]") {

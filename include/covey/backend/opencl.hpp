@@ -43,14 +43,15 @@ class OpenCl : public DeviceBackend {
     check_numbers(options, std::ssize(all));
     std::vector<int> numbers = options.devices;
     for (int number = 0; options.devices.empty() && number < std::ssize(all); ++number) {
-      if (all[number].is_processor == all[0].is_processor && all[number].lack().empty()) {
+      if (all[number].is_processor == all[0].is_processor &&
+          all[number].lack(options.tensor_cores).empty()) {
         numbers.push_back(number);
       }
     }
     if (numbers.empty()) numbers.push_back(0);  // to say what it lacks
     Devices devices;
     for (const int number : numbers) {
-      all[number].require_capable();
+      all[number].require_capable(options.tensor_cores);
       devices.push_back(std::make_unique<OpenClDevice>(all[number]));
     }
     return devices;

@@ -74,24 +74,28 @@ struct Description {
   cl_device_id id;
   std::string name;
   bool is_processor;
+  std::string version;  ///< "OpenCL 1.2", and then the vendor's words
   std::string extensions;
   bool has_subnormal_floats;
   Index block_threads;
   Index shared_bytes;
 
   /// What the kernels need and the device lacks; empty if nothing.
-  [[nodiscard]] std::string lack() const {
+  [[nodiscard]] std::string lack(bool tensor_cores) const {
     const auto has = [&](const char* word) { return extensions.find(word) != std::string::npos; };
+    if (version < "OpenCL 1.2") return "OpenCL 1.2";
     if (!has("cl_khr_fp64")) return "doubles (cl_khr_fp64), which define every distance and sum";
     if (!has("cl_khr_int64_base_atomics")) return "64-bit atomics (cl_khr_int64_base_atomics)";
     if (!has_subnormal_floats) return "subnormal floats (CL_FP_DENORM)";
     if (block_threads < gpu::block_threads) return "work-groups of 256";
-    return shared_bytes < 32768 ? "32 kB of local memory" : "";
+    const Index kilobytes = tensor_cores ? 36 : 32;
+    if (shared_bytes >= kilobytes * 1024) return "";
+    return std::to_string(kilobytes) + " kB of local memory";
   }
 
-  void require_capable() const {
-    if (lack().empty()) return;
-    throw DeviceError(DeviceError::Kind::unsupported, name + " lacks " + lack());
+  void require_capable(bool tensor_cores) const {
+    if (lack(tensor_cores).empty()) return;
+    throw DeviceError(DeviceError::Kind::unsupported, name + " lacks " + lack(tensor_cores));
   }
 };
 
@@ -102,6 +106,7 @@ inline Description describe(cl_device_id id) {
   return {id,
           text(CL_DEVICE_NAME),
           (info<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+          text(CL_DEVICE_VERSION),
           text(CL_DEVICE_EXTENSIONS),
           (info<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0,
           static_cast<Index>(info<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
