@@ -303,6 +303,26 @@ TEST_CASE("A device builds the CPU's neighbour graph") {
   check_graph(device_backend({.max_bytes = 500'000}), points, {.eps = 0.1});
 }
 
+// It is small enough for a simulator, which sees the races and stray reads that a processor hides.
+TEST_CASE("A device takes sizes that fill no tile, slab or block", "[ragged]") {
+  const auto check = [](const Subject& subject, Index rows, Index cols, Index clusters) {
+    const auto points = make_points<float>(Layout::near_ties, rows, cols);
+    const auto weights = make_weights<float>(Weighting::fractional, rows);
+    const KMeansOptions options = {
+        .clusters = clusters,
+        .max_iterations = 1,
+        .seeding = clusters < 10 ? KMeansOptions().seeding : Seeding::first_rows};
+    CAPTURE(subject.name(), cols, clusters);
+    require_same_fit(subject.fit(options, points, weights),
+                     cpu_subject().fit(options, points, weights));
+  };
+  check(device_subject(plain(), Algorithm::lloyd), 259, 19, 3);
+  check(device_subject(plain(), Algorithm::bounds), 141, 3, 131);
+  check(device_subject(plain(), Algorithm::kd_tree), 141, 5, 37);
+  check(device_subject(with_tensor_cores(), Algorithm::lloyd), 21, 67, 11);
+  check_graph(plain(), make_points<float>(Layout::uniform, 131, 3), {.eps = 0.3});
+}
+
 TEST_CASE("A device says what it cannot do") {
   const auto points = make_points<float>(Layout::blobs, 3000, 40);
   const DeviceBackend tiny = device_backend({.max_bytes = 20'000});
