@@ -14,14 +14,15 @@
 namespace covey::test {
 namespace {
 
+// These two are never destroyed, as a driver may have shut down by then.
 const DeviceBackend& plain() {
-  static const DeviceBackend backend = device_backend();
-  return backend;
+  static const auto* backend = new DeviceBackend(device_backend());
+  return *backend;
 }
 
 const DeviceBackend& with_tensor_cores() {
-  static const DeviceBackend backend = device_backend({.tensor_cores = true});
-  return backend;
+  static const auto* backend = new DeviceBackend(device_backend({.tensor_cores = true}));
+  return *backend;
 }
 
 std::vector<Subject> searches(const DeviceBackend& backend) {
