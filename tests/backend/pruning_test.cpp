@@ -59,10 +59,11 @@ TEST_CASE("The kd-tree skips most distances in few dimensions, at any offset and
 }
 
 TEMPLATE_TEST_CASE("Few centroids and long rows keep the bits of plain Lloyd", "", float, double) {
-  constexpr std::pair<Index, Index> shapes[] = {{1, 2}, {2, 3}, {19, 4}, {40, 2}, {290, 7}};
+  constexpr std::pair<Index, Index> shapes[] = {{1, 2},  {2, 3},   {19, 4},  {21, 8},  {40, 2},
+                                                {66, 6}, {130, 3}, {290, 7}, {515, 5}, {290, 9}};
   for (const Layout layout : all_layouts) {
     for (const auto& [cols, clusters] : shapes) {
-      const auto points = make_points<TestType>(layout, cols > 100 ? 150 : 700, cols);
+      const auto points = make_points<TestType>(layout, cols > 60 ? 150 : 700, cols);
       const Matrix<TestType> start = points.topRows(clusters);
       const auto expected = reference_lloyd<TestType>(start, points, {}, 15);
       for (const Subject& subject : cpu_subjects()) {

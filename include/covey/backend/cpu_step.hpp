@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "covey/backend/concept.hpp"
-#include "covey/backend/few_step.hpp"
+#include "covey/backend/few/few_step.hpp"
 #include "covey/backend/lists/filter_step.hpp"
 #include "covey/backend/lists/list_step.hpp"
 #include "covey/backend/lists/search_step.hpp"
@@ -42,11 +42,7 @@ class CpuStep {
   [[nodiscard]] Index clusters() const { return problem_.clusters(); }
 
   /// Whether all of a row's differences cost less than rounding it and keeping its bounds.
-  [[nodiscard]] bool is_cheap() const {
-    if (dims() <= 16) return clusters() * (dims() + 3) <= 500;
-    if (problem_.data().is_streamed()) return false;  // wider rows than that are not to be copied
-    return clusters() > FewStep<T>::most_clusters && (clusters() + 14) * dims() <= 760;
-  }
+  [[nodiscard]] bool is_cheap() const { return dims() <= 16 && clusters() * (dims() + 3) <= 500; }
 
   /// Bounds first prune in the third pass. After that they see for themselves where they do not.
   [[nodiscard]] Algorithm without_tree() const {

@@ -75,9 +75,8 @@ class ColumnSet {
       const HeldRows<T> rows = data.read(range);
       std::iota(columns.ids + range.first, columns.ids + range.last,
                 static_cast<std::int32_t>(range.first));
-      for (Index col = 0; col < columns.dims; ++col) {
-        frame.map_column(col, rows, columns.values + col * columns.stride + range.first);
-      }
+      data.row_kernels().to_columns(rows, frame.map(), columns.values + range.first,
+                                    columns.stride);
     });
     return columns;
   }

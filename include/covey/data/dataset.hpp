@@ -195,6 +195,11 @@ class Dataset {
     return best;
   }
 
+  /// The same of all centroids, which are no more than the rows of a block.
+  [[nodiscard]] Label nearest_of(const T* point, const Matrix<T>& centroids) const {
+    return nearest_of(point, centroids, std::span(simd::first_rows(0).rows, centroids.rows()));
+  }
+
   /// Refuses `values` if the weighted sum of squared distances from these points to them might
   /// overflow. Only doubles can.
   void require_summable(const char* name, const Source<T>& values, double largest) const {

@@ -53,23 +53,6 @@ class Frame {
     };
   }
 
-  void map_column(Index col, const simd::Rows<T>& rows, float* mapped) const {
-    using Four [[gnu::vector_size(4 * sizeof(T))]] = T;
-    using FourFloats [[gnu::vector_size(16)]] = float;
-    const T scale = scale_;
-    const T origin = origin_[col];
-    const Index stride = rows.stride;
-    const T* from = rows.data + col;
-    Index row = 0;
-    for (; row + 4 <= rows.count; row += 4) {
-      const T* at = from + row * stride;
-      const Four values = {at[0], at[stride], at[2 * stride], at[3 * stride]};
-      const auto four = __builtin_convertvector(values * scale - origin, FourFloats);
-      std::memcpy(mapped + row, &four, sizeof four);
-    }
-    for (; row < rows.count; ++row) mapped[row] = column(col)(from[row * stride]);
-  }
-
   void map_point(const T* point, float* mapped) const {
     for (Index col = 0; col < dims_; ++col) mapped[col] = column(col)(point[col]);
   }

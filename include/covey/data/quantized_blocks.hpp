@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -64,7 +63,7 @@ class QuantizedStore {
   Index pairs_ = 0;
 };
 
-inline constexpr Index max_block_rows = 2048;
+using simd::max_block_rows;
 
 /// A dataset as blocks of int16 rows that fit in a core's cache.
 template <Scalar T>
@@ -136,11 +135,7 @@ class QuantizedBlocks {
   }
 
   simd::QuantizedRows quantize(Range block, simd::QuantizedRows out) const {
-    if (!data_.has_points()) {
-      std::int32_t all[max_block_rows + 16];
-      std::iota(all, all + block.size() + 16, 0);
-      if (reader_quantizes(block, {all, block.size()}, out)) return out;
-    }
+    if (reader_quantizes(block, simd::first_rows(block.size()), out)) return out;
     data_.visit(block, [&](Index first, simd::Rows<T> piece) {
       data_.row_kernels().quantize(piece, frame_.map(), quantization_.norm, rows_from(out, first));
     });

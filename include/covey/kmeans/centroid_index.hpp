@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "covey/backend/cpu.hpp"
+#include "covey/backend/few/few_screen.hpp"
 #include "covey/backend/tiles/dense_step.hpp"
 #include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/neighbor_list.hpp"
@@ -62,6 +64,42 @@ class CentroidIndex {
     return std::move(partition).labels();
   }
 
+  /// Whether the centroids are so few that a pass to check or round these rows would cost as much
+  /// as labelling them where they lie.
+  [[nodiscard]] bool labels_in_place(Points<T> queries) const {
+    const Index dims = data_.cols();
+    const Index most = dims <= 8 ? 16 : std::min(24 + 2000 / dims, simd::most_few_centroids);
+    // A row that is this large overflows in the frame, so it is found among the ties and checked.
+    const double unseen = std::max(1.0, data_.magnitudes().largest) * 0x1p66;
+    return data_.rows() <= most && queries.rows() >= 16 && queries.cols() == dims &&
+           unseen < summable_limit(queries.rows(), dims, 1);
+  }
+
+  /// The Euclidean labels of rows that are yet to be checked; none if a row would be refused.
+  [[nodiscard]] std::optional<Labels> nearest_in_place(Points<T> queries, int threads) const {
+    using Screen = FewScreen<T>;
+    const Screen& screen = few_screen();
+    const double limit = summable_limit(queries.rows(), queries.cols(), 1);
+    Labels labels(queries.rows());
+    std::atomic<bool> is_refused = false;
+    const Index block = Screen::block_rows_for(queries.rows(), threads);
+    parallel_blocks(queries.rows(), block, threads, [&](Range range, int) {
+      typename Screen::Found found;
+      screen.measure(queries.middle_rows(range.first, range.size()), found.leads());
+      Label* end = found.labels + range.size();
+      Buffer<T> row;
+      for (Label* tie = found.labels; (tie = std::find(tie, end, noise)) != end && !is_refused;) {
+        row.make_room(queries.cols());
+        Source<T>(queries).read(range.first + (tie - found.labels), 1, row.data());
+        const simd::Rows<T> point = {row.data(), 1, queries.cols(), queries.cols()};
+        if (data_.row_kernels().magnitudes(point).largest > limit) is_refused = true;
+        *tie = data_.nearest_of(row.data(), centroids_);
+      }
+      std::copy(found.labels, end, &labels[range.first]);
+    });
+    return is_refused ? std::nullopt : std::optional(std::move(labels));
+  }
+
   /// Calls `visit(row, neighbors)`, in parallel, with the `count` nearest centroids in order.
   void visit_nearest(const Dataset<T>& queries, Index count, Visitor visit) const {
     if (uses_tree()) {
@@ -79,6 +117,11 @@ class CentroidIndex {
   }
 
   // Each screen is built by the first query that needs it, as a large `predict` needs neither.
+
+  const FewScreen<T>& few_screen() const {
+    std::call_once(few_built_, [&] { few_.emplace(frame_, data_.row_kernels()).load(centroids_); });
+    return *few_;
+  }
 
   const TileSet& tiles() const {
     std::call_once(tiles_built_, [&] {
@@ -183,10 +226,12 @@ class CentroidIndex {
   Matrix<T> centroids_;
   Dataset<T> data_;
   Frame<T> frame_;
+  mutable std::once_flag few_built_;
   mutable std::once_flag tiles_built_;
   mutable std::once_flag tree_built_;
   mutable std::once_flag manhattan_built_;
   mutable std::optional<ManhattanScreen<T>> manhattan_;
+  mutable std::optional<FewScreen<T>> few_;
   mutable std::optional<TileSet> tiles_;
   mutable std::optional<KdTree> tree_;
 };

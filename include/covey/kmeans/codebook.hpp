@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -47,11 +48,8 @@ class Codebook {
   [[nodiscard]] Labels nearest(const Source<T>& points) const {
     const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return {};
-    if (suits_pieces(points)) {
-      try {
-        return nearest_in_pieces(*points.in_place());
-      } catch (const std::invalid_argument&) {  // found again below, by the caller's row number
-      }
+    if (const Points<T>* given = points.in_place(); given != nullptr && given->data() != nullptr) {
+      if (std::optional<Labels> labels = nearest_in_one_pass(*given)) return std::move(*labels);
     }
     return nearest_on(points, threads_);
   }
@@ -96,25 +94,28 @@ class Codebook {
  private:
   using Prepared = detail::CentroidIndex<T>;
 
-  /// Rows that stay in a core's cache from their check to their labels.
-  [[nodiscard]] Index piece_rows() const {
-    return std::clamp<Index>((Index{1} << 16U) / centroids().cols(), 256, 8192);
-  }
-
   /// With few centroids, a second pass over memory or a copy would cost as much as the labelling.
-  [[nodiscard]] bool suits_pieces(const Source<T>& points) const {
-    return points.in_place() != nullptr && points.in_place()->data() != nullptr &&
-           points.rows() >= 8 * piece_rows() && centroids().rows() < 512 &&
-           metric_ != Metric::manhattan();
-  }
-
-  [[nodiscard]] Labels nearest_in_pieces(Points<T> points) const {
-    Labels labels(points.rows());
+  /// Gives none if they are many, or if a row is bad: threads meet those in no fixed order, so the
+  /// check of all rows is left to name the first.
+  [[nodiscard]] std::optional<Labels> nearest_in_one_pass(Points<T> points) const {
     const int threads = detail::assignment_threads(threads_, points, centroids().rows());
-    detail::parallel_blocks(points.rows(), piece_rows(), threads, [&](detail::Range range, int) {
-      const Labels piece = nearest_on(points.middle_rows(range.first, range.size()), 1);
-      std::copy(piece.begin(), piece.end(), &labels[range.first]);
-    });
+    if (metric_ == Metric::euclidean() && index_->labels_in_place(points)) {
+      return index_->nearest_in_place(points, threads);
+    }
+    // A piece stays in a core's cache from its check to its labels.
+    const Index piece = std::clamp<Index>((Index{1} << 16U) / centroids().cols(), 256, 8192);
+    if (points.rows() < 8 * piece || centroids().rows() >= 512 || metric_ == Metric::manhattan()) {
+      return std::nullopt;
+    }
+    Labels labels(points.rows());
+    try {
+      detail::parallel_blocks(points.rows(), piece, threads, [&](detail::Range range, int) {
+        const Labels found = nearest_on(points.middle_rows(range.first, range.size()), 1);
+        std::copy(found.begin(), found.end(), &labels[range.first]);
+      });
+    } catch (const std::invalid_argument&) {
+      return std::nullopt;
+    }
     return labels;
   }
 

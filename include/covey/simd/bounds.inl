@@ -49,31 +49,3 @@ inline Index rows_open_to(Index count, const Tiles& group, Leaders leaders, cons
   }
   return listed;
 }
-
-inline Index follow_leads(Index count, const FewMoves& moves, Leads leads, std::int32_t* rows) {
-  constexpr float rounding = 0x1p-20F;
-  Index listed = 0;
-  for (Index row = 0; row < count; row += lanes) {
-    const auto labels = load<Ints>(leads.labels + row);
-    const auto upper = load<Floats>(leads.upper + row);
-    const auto lead = load<Floats>(leads.least + row);
-    Floats new_upper = upper;
-    Floats new_lead = lead;
-    for (Label own = 0; own < moves.count; ++own) {
-      auto least = broadcast<Floats>(infinity);
-      for (Label rival = 0; rival < moves.count; ++rival) {
-        const LeadChange change = moves.changes[own][rival];
-        if (rival == own) continue;
-        least = min(least, lead * change.factor + change.offset - upper * change.turn);
-      }
-      new_lead = labels == own ? least : new_lead;
-      new_upper = labels == own ? (upper + moves.drifts[own]) * (1 + rounding) : new_upper;
-    }
-    store(leads.upper + row, new_upper);
-    store(leads.least + row, new_lead);
-    // A lead must also outweigh the rounding of the exact distances.
-    const unsigned open = at_most(new_lead, new_upper * rounding * new_upper);
-    listed = append(rows, listed, counting_from(row), open & first_bits(count - row));
-  }
-  return listed;
-}

@@ -1,67 +1,255 @@
-// Float differences from rows, as the caller stores them, to a few centroids. For so few, rounding
-// the rows to int16 would cost more than it saves.
+// Float products of the caller's rows with a few centroids. For so few, rounding the rows to int16
+// would cost more than it saves, and most of a tile would be empty.
 
-/// Lane by lane, the squared differences between a row and two centroids. Each centroid is the
-/// origin of a frame of its own.
-template <class T>
-COVEY_INLINE void add_squares(const T* row, const T* later, Index dims, FrameMap<T> first,
-                              FrameMap<T> second, Floats (&sums)[2]) {
-  Index col = 0;
-  for (; col + lanes <= dims; col += lanes) {
-    __builtin_prefetch(later + col);
-    if constexpr (sizeof(T) * lanes > 64) __builtin_prefetch(later + col + double_lanes);
-    const Floats gaps[] = {in_frame<true>(row, first, col, lanes),
-                           in_frame<true>(row, second, col, lanes)};
-    sums[0] += gaps[0] * gaps[0];
-    sums[1] += gaps[1] * gaps[1];
+inline constexpr Index panel_vectors = 4;
+inline constexpr Index panel_rows = panel_vectors * lanes;
+
+using PanelValues = Floats[panel_vectors];
+
+/// For each row of a panel, sums over the columns so far.
+struct PanelSums {
+  PanelValues squared_norms;
+  PanelValues products[most_few_centroids + 1];
+};
+
+/// Memory that is fetched bit by bit during the products, as a burst would stall them.
+struct Fetch {
+  const char* next;
+  Index step;
+};
+
+/// Adds the products of transposed columns with `Count` centroids from `label` on. The first two
+/// also take the rows' norms, for which their pass has registers to spare.
+template <Index Count, bool TakesNorms>
+COVEY_INLINE void add_columns(const PanelValues* columns, Index first, Index last,
+                              const FewCentroids& centroids, Index label, PanelSums& totals,
+                              Fetch& fetch) {
+  PanelValues sums[Count + 1] = {};
+  const float* factors = centroids.factors + label * centroids.stride;
+  for (Index col = first; col < last; ++col) {
+    COVEY_UNROLL
+    for (Index i = 0; i < lanes / 4; ++i, fetch.next += fetch.step) __builtin_prefetch(fetch.next);
+    COVEY_UNROLL
+    for (Index v = 0; v < panel_vectors; ++v) {
+      const Floats values = columns[col - first][v];
+      COVEY_UNROLL
+      for (Index i = 0; i < Count; ++i) sums[i][v] += values * factors[i * centroids.stride + col];
+      if constexpr (TakesNorms) sums[Count][v] += values * values;
+    }
   }
-  if (col == dims) return;
-  __builtin_prefetch(later + col);
-  const Floats gaps[] = {in_frame<false>(row, first, col, dims - col),
-                         in_frame<false>(row, second, col, dims - col)};
-  sums[0] += gaps[0] * gaps[0];
-  sums[1] += gaps[1] * gaps[1];
+  COVEY_UNROLL
+  for (Index i = 0; i < Count + (TakesNorms ? 1 : 0); ++i) {
+    Floats* total = i < Count ? totals.products[label + i] : totals.squared_norms;
+    COVEY_UNROLL
+    for (Index v = 0; v < panel_vectors; ++v) {
+      total[v] = first == 0 ? sums[i][v] : total[v] + sums[i][v];
+    }
+  }
+}
+
+[[gnu::noinline]] inline void add_columns(const PanelValues* columns, Index first, Index last,
+                                          const FewCentroids& centroids, PanelSums& totals,
+                                          Fetch fetch) {
+  add_columns<2, true>(columns, first, last, centroids, 0, totals, fetch);
+  Index label = 2;
+  for (; label + 3 <= centroids.count && label + 4 != centroids.count; label += 3) {
+    add_columns<3, false>(columns, first, last, centroids, label, totals, fetch);
+  }
+  for (; label < centroids.count; label += 2) {
+    add_columns<2, false>(columns, first, last, centroids, label, totals, fetch);
+  }
+}
+
+/// With a row in each lane: for short rows, and for those that are stored by columns.
+template <class T>
+COVEY_INLINE void multiply_across(const StridedRows<T>& rows, const std::int32_t* listed,
+                                  FrameMap<T> frame, const FewCentroids& centroids,
+                                  PanelSums& totals) {
+  PanelValues columns[most_few_terms];
+  const Index passes = (centroids.count + 3) / 3;
+  const Fetch fetch = {
+      reinterpret_cast<const char*>(rows.data + listed[panel_rows] * rows.row_stride),
+      rows.row_stride == rows.dims ? 16 * Index{sizeof(T)} / passes : 0};
+  for (Index first = 0; first < rows.dims; first += most_few_terms) {
+    const Index last = min(rows.dims, first + most_few_terms);
+    for (Index v = 0; v < panel_vectors; ++v) {
+      transpose(rows, listed + v * lanes, frame, first, last,
+                reinterpret_cast<float*>(columns) + v * lanes, panel_rows);
+    }
+    add_columns(columns, first, last, centroids, totals, fetch);
+  }
+}
+
+template <Index Count>
+COVEY_INLINE void add_products(Floats values, const float* factors, Index stride,
+                               Floats (&sums)[Count + 1]) {
+  COVEY_UNROLL
+  for (Index i = 0; i < Count; ++i) sums[i] += values * load<Floats>(factors + i * stride);
+  sums[Count] += values * values;
+}
+
+/// Lane by lane, the products of `dims` columns of some rows with `Count` centroids, and then their
+/// squares. `rows[ahead + i]` is fetched while row `i` is read.
+template <Index Count, class T>
+[[gnu::noinline]] void multiply_rows(const T* const* rows, Index ahead, Index dims,
+                                     FrameMap<T> frame, const float* factors, Index stride,
+                                     Floats (*__restrict products)[lanes]) {
+  for (Index i = 0; i < lanes; ++i) {
+    Floats sums[Count + 1] = {};
+    const T* row = rows[i];
+    const T* later = rows[ahead + i];
+    Index col = 0;
+    for (; col + lanes <= dims; col += lanes) {
+      __builtin_prefetch(later + col);
+      if constexpr (sizeof(T) * lanes > 64) __builtin_prefetch(later + col + double_lanes);
+      add_products<Count>(in_frame<true>(row, frame, col, lanes), factors + col, stride, sums);
+    }
+    __builtin_prefetch(later + dims - 1);
+    if (col < dims) {
+      add_products<Count>(in_frame<false>(row, frame, col, dims - col), factors + col, stride,
+                          sums);
+    }
+    COVEY_UNROLL
+    for (Index j = 0; j <= Count; ++j) products[j][i] = sums[j];
+  }
+}
+
+/// With a column in each lane, for vector `v` of a panel. Long rows then need no transposing.
+template <class T>
+COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t* listed, Index v,
+                                 FrameMap<T> frame, const FewCentroids& centroids,
+                                 PanelSums& totals) {
+  constexpr Index most_cols = lanes < 8 ? most_few_terms * lanes : 512;  // keeps factors in cache
+  const Index ahead = min(lanes, 1 + 4096 / (min(from.dims, most_cols) * Index{sizeof(T)}));
+  for (Index first = 0; first < from.dims; first += most_cols) {
+    const Index dims = min(most_cols, from.dims - first);
+    const bool is_last = first + dims == from.dims;
+    const T* rows[2 * lanes];
+    for (Index i = 0; i < lanes; ++i) {
+      rows[i] = from.data + listed[i] * from.row_stride + first;
+      rows[lanes + i] = is_last ? from.data + listed[lanes + i] * from.row_stride : rows[i] + dims;
+    }
+    for (Index label = 0; label < centroids.count; label += 8) {
+      const Index count = min<Index>(8, (centroids.count - label + 1) / 2 * 2);
+      const auto multiply = count == 8   ? multiply_rows<8, T>
+                            : count == 6 ? multiply_rows<6, T>
+                            : count == 4 ? multiply_rows<4, T>
+                                         : multiply_rows<2, T>;
+      Floats products[9][lanes];
+      multiply(rows, ahead, dims, {frame.origin + first, frame.scale},
+               centroids.factors + label * centroids.stride + first, centroids.stride, products);
+      for (Index i = 0; i < count + (label == 0 ? 1 : 0); ++i) {
+        Floats& total = i < count ? totals.products[label + i][v] : totals.squared_norms[v];
+        const Floats sums = sum_each<lanes>(products[i]);
+        total = first == 0 ? sums : total + sums;
+      }
+    }
+  }
+}
+
+/// Each score is lowered by its own error. So the second least bounds all rivals, and a far
+/// centroid costs the near ones no precision. Values that are not finite leave no lead.
+[[gnu::noinline]] inline void find_leads(const PanelSums& panel, const FewCentroids& centroids,
+                                         Index count, Leads found) {
+  const float error = centroids.error;
+  for (Index row = 0; row < count; row += lanes) {
+    const Floats squared_norms = panel.squared_norms[row / lanes];
+    const Floats sizes = square_root(squared_norms) + smallest_length;
+    const Floats slopes = sizes * (2 * error);
+    auto first = broadcast<Floats>(infinity);
+    Floats second = first;
+    Floats first_error = {};
+    Ints labels = {};
+    for (Label label = 0; label < centroids.count; ++label) {
+      const float norm = centroids.norms[label];
+      const Floats own_error = (slopes + error * norm) * norm;
+      const Floats score =
+          panel.products[label][row / lanes] + centroids.squared_norms[label] - own_error;
+      const Ints wins = score < first;
+      labels = wins ? broadcast<Ints>(label) : labels;
+      first_error = wins ? own_error : first_error;
+      second = min(second, max(first, score));
+      first = min(first, score);
+    }
+    const Floats squared_upper =
+        max(squared_norms + first, Floats{}) + 2 * first_error + sizes * error * sizes;
+    // A lead must also outweigh the rounding of the exact distances.
+    const Floats lead =
+        (second - first) * (1 - 0x1p-22F) - 2 * first_error - squared_upper * 0x1p-30F;
+    store(found.labels + row, lead > 0 ? labels : broadcast<Ints>(noise));
+    store(found.upper + row, square_root(squared_upper) * (1 + 0x1p-20F));
+    store(found.least + row, lead);
+  }
 }
 
 template <class T>
-Index nearest_of_few(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leads leads,
-                     std::int32_t* news) {
+void nearest_of_few(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
+                    const FewCentroids& centroids, Leads found) {
+  // Adding up the lanes costs more with each centroid, and transposing with each column.
+  const bool goes_along = rows.col_stride == 1 && rows.dims >= (6 + centroids.count) * lanes / 2;
+  PanelSums sums;
+  for (Index done = 0; done < list.count; done += panel_rows) {
+    const Index count = min(panel_rows, list.count - done);
+    std::int32_t listed[panel_rows + lanes];
+    for (Index i = 0; i <= panel_rows; i += lanes) store(listed + i, listed_from(list, done + i));
+    if (goes_along) {
+      for (Index row = 0; row < count; row += lanes) {
+        multiply_along(rows, listed + row, row / lanes, frame, centroids, sums);
+      }
+    } else {
+      multiply_across(rows, listed, frame, centroids, sums);
+    }
+    find_leads(sums, centroids, count,
+               {found.labels + done, found.upper + done, found.least + done});
+  }
+}
+
+inline Index record_leads(RowList list, Leads found, Leads leads, std::int32_t* news) {
   Index listed = 0;
-  const RowMargins margins = margins_for(centroids.margin, Floats{});
-  const Index ahead = min(lanes, 2 * rows_ahead(rows));
-  Floats squares[2][lanes] = {};
   for (Index first = 0; first < list.count; first += lanes) {
     const RowBatch batch = batch_at(list, first);
-    NearestTwo found = nothing_found();
-    for (Label label = 0; label < centroids.count; label += 2) {
-      const T* centroid = centroids.values + label * centroids.stride;
-      const bool is_pair = label + 1 < centroids.count;
-      for (Index i = 0; i < batch.count; ++i) {
-        Floats sums[2] = {};
-        add_squares(rows.data + batch.rows[i] * rows.stride,
-                    rows.data + batch.rows[i + ahead] * rows.stride, rows.dims,
-                    {centroid, centroids.scale},
-                    {centroid + (is_pair ? centroids.stride : 0), centroids.scale}, sums);
-        squares[0][i] = sums[0];
-        squares[1][i] = sums[1];
-      }
-      for (Label side = 0; side < (is_pair ? 2 : 1); ++side) {
-        offer(found, sum_each<lanes>(squares[side]), broadcast<Ints>(label + side));
-      }
+    const auto labels = load<Ints>(found.labels + first);
+    Ints before = {};
+    if (batch.is_run) {
+      before = load<Ints>(leads.labels + batch.rows[0]);
+    } else {
+      COVEY_UNROLL
+      for (Index i = 0; i < lanes; ++i) before[i] = leads.labels[batch.rows[i]];
     }
-    const Floats upper = upper_bound(as<Floats>(found.first), margins);
-    const Floats runner_up = lower_bound(as<Floats>(found.second), margins);
-    // The margins have room for the rounding of this product.
-    const Floats lead = max(runner_up - upper, Floats{}) * (runner_up + upper);
-    for (Index i = 0; i < batch.count; ++i) {
-      const std::int32_t row = batch.rows[i];
-      news[listed] = row;
-      listed +=
-          static_cast<int>(leads.labels[row] != found.ids[i]) | static_cast<int>(lead[i] <= 0);
-      leads.labels[row] = found.ids[i];
-      leads.upper[row] = upper[i];
-      leads.least[row] = lead[i];
+    scatter(labels, batch, leads.labels);
+    scatter(load<Floats>(found.upper + first), batch, leads.upper);
+    scatter(load<Floats>(found.least + first), batch, leads.least);
+    listed = append(news, listed, load<Ints>(batch.rows),
+                    bits_of((labels != before) | (labels < 0)) & first_bits(batch.count));
+  }
+  return listed;
+}
+
+inline Index follow_leads(Index first, Index last, const FewMoves& moves, Leads leads,
+                          std::int32_t* rows) {
+  constexpr float rounding = 0x1p-20F;
+  Index listed = 0;
+  for (Index row = first; row < last; row += lanes) {
+    const auto labels = load<Ints>(leads.labels + row);
+    const auto upper = load<Floats>(leads.upper + row);
+    const auto lead = load<Floats>(leads.least + row);
+    Floats new_upper = upper;
+    Floats new_lead = lead;
+    for (Label own = 0; own < moves.count; ++own) {
+      auto least = broadcast<Floats>(infinity);
+      for (Label rival = 0; rival < moves.count; ++rival) {
+        const LeadChange change = moves.changes[own][rival];
+        if (rival == own) continue;
+        least = min(least, lead * change.factor + change.offset - upper * change.turn);
+      }
+      new_lead = labels == own ? least : new_lead;
+      new_upper = labels == own ? (upper + moves.drifts[own]) * (1 + rounding) : new_upper;
     }
+    store(leads.upper + row, new_upper);
+    store(leads.least + row, new_lead);
+    // A lead must also outweigh the rounding of the exact distances.
+    const unsigned open = at_most(new_lead, new_upper * rounding * new_upper);
+    listed = append(rows, listed, counting_from(row), open & first_bits(last - row));
   }
   return listed;
 }

@@ -17,6 +17,7 @@ namespace covey::simd {
 struct Kernels {
   SumKernels sums;
   TileKernels tiles;
+  FewKernels few;
   ListKernels lists;
   TreeKernels trees;
   const RowKernels<float>* float_rows = nullptr;

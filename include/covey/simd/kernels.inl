@@ -11,6 +11,7 @@
 #include "covey/simd/tiles.inl"
 #include "covey/simd/bounds.inl"
 #include "covey/simd/lists.inl"
+#include "covey/simd/transpose.inl"
 #include "covey/simd/few.inl"
 #include "covey/simd/split.inl"
 #include "covey/simd/tree.inl"
@@ -19,12 +20,13 @@
 template <class T>
 inline constexpr RowKernels<T> row_kernels = {
     magnitudes<T>, distance<T, T>, rough_distance<T>, label_distances<T, T>, distances_to<T>,
-    move_rows<T>,  quantize<T>,    nearest_of_few<T>, scale_row<T>};
+    move_rows<T>,  quantize<T>,    to_columns<T>,     nearest_of_few<T>,     scale_row<T>};
 
 inline constexpr Kernels kernels = {
     .sums = {fold, mean},
     .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
-              follow_leads, score_trials},
+              score_trials},
+    .few = {follow_leads, record_leads},
     .lists = {nearest, keep_undominated, measure_points, score_trial, choose_sides, split,
               interval},
     .trees = {leaves_near, leaves_won, guess_nearest, nearest_points},

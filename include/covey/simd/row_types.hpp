@@ -4,6 +4,7 @@
 // instruction set.
 
 #include "covey/core/index.hpp"
+#include "covey/simd/few_types.hpp"
 #include "covey/simd/tile_types.hpp"
 
 namespace covey::simd {
@@ -15,6 +16,15 @@ struct Rows {
   Index count;
   Index dims;
   Index stride;
+};
+
+/// Rows in any layout.
+template <class T>
+struct StridedRows {
+  const T* data;
+  Index dims;
+  Index row_stride;
+  Index col_stride;
 };
 
 /// The range of some absolute values.
@@ -47,16 +57,6 @@ struct FrameMap {
   T scale;
 };
 
-/// Centroids times `scale`, row by row, padded with zeros to whole vectors.
-template <class T>
-struct FewCentroids {
-  const T* values;
-  Index count;
-  Index stride;
-  T scale;
-  Margin margin;  ///< each difference is rounded once, so a row's size is 0
-};
-
 template <class T>
 struct RowKernels {
   Magnitudes (*magnitudes)(Rows<T> rows);
@@ -85,9 +85,13 @@ struct RowKernels {
   /// Scales each row to a norm of `norm` and rounds it to integers.
   void (*quantize)(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out);
 
-  /// Sets each listed row's label and lead. Lists those whose label is new or whose lead is 0.
-  Index (*nearest_of_few)(Rows<T> rows, RowList list, FewCentroids<T> centroids, Leads leads,
-                          std::int32_t* news);
+  /// Writes the rows in the frame, a column at a time, in whole vectors.
+  void (*to_columns)(Rows<T> rows, FrameMap<T> frame, float* columns, Index stride);
+
+  /// Writes the label and lead of each listed row, in the list's order and in whole vectors. The
+  /// label is `noise` if the row has no sure lead, as when a value is not finite.
+  void (*nearest_of_few)(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
+                         const FewCentroids& centroids, Leads found);
 
   /// Multiplies a row by a factor in double, perhaps in place.
   void (*scale_row)(const T* row, Index dims, double factor, T* to);

@@ -2,6 +2,7 @@
 
 // The tile screen: rows and centroids rounded to int16, and multiplied 16 centroids at a time.
 
+#include <array>
 #include <cstdint>
 
 #include "covey/core/index.hpp"
@@ -41,6 +42,18 @@ struct RowList {
   Index following = 0;   ///< entries after these, whose rows will be wanted next
 };
 
+inline constexpr Index max_block_rows = 2048;
+
+/// All of a block's first rows.
+inline RowList first_rows(Index count) {
+  static constexpr auto numbers = [] {
+    std::array<std::int32_t, max_block_rows + 16> all{};
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<std::int32_t>(i);
+    return all;
+  }();
+  return {numbers.data(), count};
+}
+
 /// For each row of a block, the slot with the least upper bound so far.
 struct Leaders {
   std::int32_t* slots;
@@ -53,29 +66,6 @@ struct LowerBounds {
   float* values;
   Index groups;
   Index stride;
-};
-
-/// For each row of a block, with few centroids.
-struct Leads {
-  Label* labels;
-  float* upper;  ///< on the distance to that centroid; infinite if nothing is known
-  float* least;  ///< by which the squared distance to any other exceeds the squared one to that
-};
-
-/// A lead becomes at least `factor * lead + offset - turn * upper`.
-struct LeadChange {
-  float factor;
-  float offset;
-  float turn;
-};
-
-inline constexpr Index most_few_clusters = 4;
-
-/// How few centroids have moved.
-struct FewMoves {
-  Index count;
-  float drifts[most_few_clusters];
-  LeadChange changes[most_few_clusters][most_few_clusters];  ///< by own centroid, then by rival
 };
 
 /// Bounds on how much each of 16 trial centres would lower a sum of squared distances.
@@ -113,9 +103,6 @@ struct TileKernels {
   /// Lists the rows for which a group is open, apart from those that it leads.
   Index (*rows_open_to)(Index count, const Tiles& group, Leaders leaders, const float* lower,
                         std::int32_t* rows);
-
-  /// Applies the moves to a block's leads, and lists the rows that are left with none.
-  Index (*follow_leads)(Index count, const FewMoves& moves, Leads leads, std::int32_t* rows);
 
   /// Scores one tile of trial centres against the listed rows, whose nearest centres are at the
   /// squared distances `nearest`. Sets in `closer` a bit for each trial that may be closer.

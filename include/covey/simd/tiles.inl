@@ -39,7 +39,8 @@ COVEY_INLINE TwoLeast two_least(const RowDistances* rows) {
   }
 }
 
-COVEY_INLINE void scatter(Floats values, const RowBatch& batch, float* to) {
+template <class Vector, class Value>
+COVEY_INLINE void scatter(Vector values, const RowBatch& batch, Value* to) {
   if (batch.is_run) return store(to + batch.rows[0], values);
   for (Index i = 0; i < batch.count; ++i) to[batch.rows[i]] = values[i];
 }

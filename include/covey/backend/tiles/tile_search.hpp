@@ -65,12 +65,12 @@ class TileSearch {
     const Index count = task.range.size();
     make_room(task);
     rows_ = task.blocks.rows(task.range, task.worker);
-    std::iota(active_.data(), active_.data() + count, 0);
+    const std::int32_t* all = simd::first_rows(count).rows;
     std::fill_n(task.bounds.upper, count, unknown);
     for (Index group = 0; group < task.tiles.groups(); ++group) {
-      scan(task, {active_.data(), count, group == 0}, group);
+      scan(task, {all, count, group == 0}, group);
     }
-    return settle(task, count);
+    return settle(task, std::span(all, count));
   }
 
   /// Loosens the bounds by the centroids' drifts, and measures only what they leave open. Returns
@@ -94,7 +94,7 @@ class TileSearch {
                                               task.bounds.lower_of(group), list_.data());
       scan(task, {list_.data(), open}, group);
     }
-    return settle(task, active);
+    return settle(task, std::span(active_.data(), active));
   }
 
   /// The distances measured since the last call.
@@ -148,10 +148,13 @@ class TileSearch {
   }
 
   /// Takes each leader out of its group's lower bound. A row that is still open then is a near tie.
-  std::span<const std::int32_t> settle(const Task& task, Index active) {
-    const std::span<const std::int32_t> rows(active_.data(), active);
-    for (const std::int32_t row : rows) {
-      task.bounds.lower_of(task.tiles.group_of(task.bounds.slots[row]))[row] = runner_up_[row];
+  std::span<const std::int32_t> settle(const Task& task, std::span<const std::int32_t> rows) {
+    if (task.tiles.groups() == 1 && std::ssize(rows) == task.range.size()) {
+      std::copy_n(runner_up_.data(), rows.size(), task.bounds.lower_of(0));
+    } else {
+      for (const std::int32_t row : rows) {
+        task.bounds.lower_of(task.tiles.group_of(task.bounds.slots[row]))[row] = runner_up_[row];
+      }
     }
     const Index ties = task.data.kernels().tiles.open_rows(task.range.size(), task.bounds.upper,
                                                            task.bounds.lower, list_.data());
