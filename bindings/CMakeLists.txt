@@ -1,13 +1,12 @@
 # Shared, so that a C or Fortran program needs neither Eigen nor C++'s and OpenMP's link flags.
-add_library(covey_c SHARED c/boundary.cpp c/density.cpp c/first_options.cpp c/kmeans.cpp)
-# It undefines names that the other files need.
-set_source_files_properties(c/first_options.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_library(covey_c SHARED c/boundary.cpp c/density.cpp c/kmeans.cpp)
 add_library(covey::c ALIAS covey_c)
 covey_configure_program(covey_c)
 target_include_directories(covey_c PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/c>)
+# Raise SOVERSION when a struct or a signature of covey.h changes. There is no VERSION: it would name
+# the file, so an install could overwrite the one that another SOVERSION's link points to.
 set_target_properties(covey_c PROPERTIES
-  EXPORT_NAME c PUBLIC_HEADER c/covey.h
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  EXPORT_NAME c PUBLIC_HEADER c/covey.h SOVERSION 1
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)

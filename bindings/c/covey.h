@@ -57,11 +57,6 @@ typedef struct {
   int32_t refine; /**< not 0 to search on from the local optimum */
 } covey_kmeans_options;
 
-/* The plain symbols serve programs that were built when these options ended at `threads`. */
-#define covey_kmeans_defaults covey_kmeans_defaults_2
-#define covey_kmeans_float covey_kmeans_float_2
-#define covey_kmeans_double covey_kmeans_double_2
-
 typedef struct {
   double sse;
   int32_t iterations;

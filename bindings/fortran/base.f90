@@ -52,7 +52,7 @@ module covey_base
   end type
 
   interface
-    function covey_kmeans_defaults() bind(c, name='covey_kmeans_defaults_2')
+    function covey_kmeans_defaults() bind(c)
       import
       type(covey_kmeans_options) :: covey_kmeans_defaults
     end function

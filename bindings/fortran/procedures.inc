@@ -102,7 +102,7 @@ abstract interface
   end function
 end interface
 
-procedure(kmeans_call), bind(c, name='covey_kmeans'//suffix//'_2') :: c_kmeans
+procedure(kmeans_call), bind(c, name='covey_kmeans'//suffix) :: c_kmeans
 procedure(choose_k_call), bind(c, name='covey_choose_k'//suffix) :: c_choose_k
 procedure(predict_call), bind(c, name='covey_predict_by'//suffix) :: c_predict
 procedure(summarize_call), bind(c, name='covey_summarize'//suffix) :: c_summarize
