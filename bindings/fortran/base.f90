@@ -51,6 +51,12 @@ module covey_base
     character(512) :: message
   end type
 
+  !> An optional array as C takes it. An absent array is never passed on, since gfortran would build
+  !> a descriptor for it from a null pointer and unset bounds.
+  type :: buffer
+    type(c_ptr) :: at = c_null_ptr
+  end type
+
   interface
     function covey_kmeans_defaults() bind(c)
       import
@@ -74,17 +80,29 @@ contains
   recursive subroutine expect_shape(result, name, array, wanted)
     type(outcome), intent(inout) :: result
     character(*), intent(in) :: name
-    type(*), intent(in), optional :: array(..)
+    type(*), intent(in) :: array(..)
     integer(c_int64_t), intent(in) :: wanted(:)
     character(48) :: found_text, wanted_text
 
-    if (result%status /= covey_ok .or. .not. present(array)) return
+    if (result%status /= covey_ok) return
     if (all(shape(array, c_int64_t) == wanted)) return
     write (found_text, '(*(i0, :, ", "))') shape(array, c_int64_t)
     write (wanted_text, '(*(i0, :, ", "))') wanted
     result%status = covey_invalid_argument
     result%message = 'covey: '//name//' has the shape ('//trim(found_text)//'); it must be (' &
                      //trim(wanted_text)//')'
+  end subroutine
+
+  !> Checks the shape of a contiguous array, and points `lent` at it.
+  recursive subroutine lend(result, name, array, wanted, lent)
+    type(outcome), intent(inout) :: result
+    character(*), intent(in) :: name
+    type(*), target :: array(..)
+    integer(c_int64_t), intent(in) :: wanted(:)
+    type(buffer), intent(out) :: lent
+
+    call expect_shape(result, name, array, wanted)
+    if (size(array, kind=c_int64_t) > 0) lent%at = c_loc(array)
   end subroutine
 
   !> Takes the status of a C call, and its message if it failed.
@@ -119,10 +137,10 @@ contains
   !> Turns C's labels or row numbers into Fortran's.
   recursive subroutine count_from_one(result, numbers)
     type(outcome), intent(in) :: result
-    integer(c_int32_t), contiguous, intent(inout), optional :: numbers(:)
+    integer(c_int32_t), contiguous, intent(inout) :: numbers(:)
     integer(c_int64_t) :: i
 
-    if (result%status /= covey_ok .or. .not. present(numbers)) return
+    if (result%status /= covey_ok) return
     !GCC$ vector
     do i = 1, size(numbers, kind=c_int64_t)
       numbers(i) = numbers(i) + 1

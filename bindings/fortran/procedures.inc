@@ -30,10 +30,9 @@ abstract interface
     integer(c_int) :: status
     integer(c_int64_t), value :: n, d, k
     real(wp), intent(in) :: x(*)
-    real(wp), intent(in), optional :: weights(*), start(*)
+    type(c_ptr), value :: weights, start, labels
     type(covey_kmeans_options), intent(in), optional :: options
     real(wp), intent(out) :: centroids(*)
-    integer(c_int32_t), intent(out), optional :: labels(*)
     type(covey_kmeans_report), intent(out), optional :: report
   end function
 
@@ -44,12 +43,9 @@ abstract interface
     integer(c_int64_t), value :: n, d, least, most
     integer(c_int32_t), value :: criterion
     real(wp), intent(in) :: x(*)
-    real(wp), intent(in), optional :: weights(*)
+    type(c_ptr), value :: weights, candidates, centroids, labels
     type(covey_kmeans_options), intent(in), optional :: options
-    type(covey_candidate), intent(out), optional :: candidates(*)
     integer(c_int64_t), intent(out) :: clusters
-    real(wp), intent(out), optional :: centroids(*)
-    integer(c_int32_t), intent(out), optional :: labels(*)
   end function
 
   function predict_call(metric, x, n, d, centroids, k, threads, labels) &
@@ -69,10 +65,9 @@ abstract interface
     integer(c_int64_t), value :: n, d, k
     integer(c_int32_t), value :: first_label, threads
     real(wp), intent(in) :: x(*)
-    real(wp), intent(in), optional :: weights(*)
+    type(c_ptr), value :: weights, cluster_weights, sse
     integer(c_int32_t), intent(in) :: labels(*)
     real(c_double), intent(out) :: means(*)
-    real(c_double), intent(out), optional :: cluster_weights(*), sse(*)
   end function
 
   function dbscan_call(x, n, d, weights, eps, options, labels, is_core, clusters) &
@@ -82,10 +77,9 @@ abstract interface
     integer(c_int64_t), value :: n, d
     real(c_double), value :: eps
     real(wp), intent(in) :: x(*)
-    real(wp), intent(in), optional :: weights(*)
+    type(c_ptr), value :: weights, is_core
     type(covey_density_options), intent(in), optional :: options
     integer(c_int32_t), intent(out) :: labels(*)
-    logical(c_bool), intent(out), optional :: is_core(*)
     integer(c_int64_t), intent(out), optional :: clusters
   end function
 
@@ -95,9 +89,8 @@ abstract interface
     integer(c_int) :: status
     integer(c_int64_t), value :: n, d
     real(wp), intent(in) :: x(*)
+    type(c_ptr), value :: order, predecessor, labels, reachability, core_distance
     type(covey_density_options), intent(in), optional :: options
-    integer(c_int32_t), intent(out), optional :: order(*), predecessor(*), labels(*)
-    real(c_double), intent(out), optional :: reachability(*), core_distance(*)
     integer(c_int64_t), intent(out), optional :: clusters
   end function
 end interface
@@ -115,25 +108,27 @@ contains
 recursive subroutine kmeans(x, centroids, labels, weights, start, options, report, stat, errmsg)
   real(wp), contiguous, intent(in) :: x(:, :)
   real(wp), contiguous, intent(out) :: centroids(:, :)
-  integer(c_int32_t), contiguous, intent(out), optional :: labels(:)
-  real(wp), contiguous, intent(in), optional :: weights(:), start(:, :)
+  integer(c_int32_t), contiguous, target, intent(out), optional :: labels(:)
+  real(wp), contiguous, target, intent(in), optional :: weights(:), start(:, :)
   type(covey_kmeans_options), intent(in), optional :: options
   type(covey_kmeans_report), intent(out), optional :: report
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(outcome) :: result
+  type(buffer) :: c_labels, c_weights, c_start
 
   associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), &
              k => size(centroids, 2, c_int64_t))
     call expect_shape(result, 'centroids', centroids, [d, k])
-    call expect_shape(result, 'labels', labels, [n])
-    call expect_shape(result, 'weights', weights, [n])
-    call expect_shape(result, 'start', start, [d, k])
+    if (present(labels)) call lend(result, 'labels', labels, [n], c_labels)
+    if (present(weights)) call lend(result, 'weights', weights, [n], c_weights)
+    if (present(start)) call lend(result, 'start', start, [d, k], c_start)
     if (result%status == covey_ok) then
-      call record(result, c_kmeans(x, n, d, weights, k, start, options, centroids, labels, report))
+      call record(result, c_kmeans(x, n, d, c_weights%at, k, c_start%at, options, centroids, &
+                                   c_labels%at, report))
     end if
   end associate
-  call count_from_one(result, labels)
+  if (present(labels)) call count_from_one(result, labels)
   call conclude(result, stat, errmsg)
 end subroutine
 
@@ -144,28 +139,32 @@ recursive subroutine choose_k(x, least, most, clusters, candidates, centroids, l
   real(wp), contiguous, intent(in) :: x(:, :)
   integer, intent(in) :: least, most
   integer(c_int64_t), intent(out) :: clusters
-  type(covey_candidate), contiguous, intent(out), optional :: candidates(:)
-  real(wp), contiguous, intent(out), optional :: centroids(:, :)
-  integer(c_int32_t), contiguous, intent(out), optional :: labels(:)
-  real(wp), contiguous, intent(in), optional :: weights(:)
+  type(covey_candidate), contiguous, target, intent(out), optional :: candidates(:)
+  real(wp), contiguous, target, intent(out), optional :: centroids(:, :)
+  integer(c_int32_t), contiguous, target, intent(out), optional :: labels(:)
+  real(wp), contiguous, target, intent(in), optional :: weights(:)
   integer, intent(in), optional :: criterion
   type(covey_kmeans_options), intent(in), optional :: options
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(outcome) :: result
+  type(buffer) :: c_candidates, c_centroids, c_labels, c_weights
 
   associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), &
              first => int(least, c_int64_t), last => int(most, c_int64_t))
-    call expect_shape(result, 'candidates', candidates, [max(last - first + 1, 0_c_int64_t)])
-    call expect_shape(result, 'centroids', centroids, [d, last])
-    call expect_shape(result, 'labels', labels, [n])
-    call expect_shape(result, 'weights', weights, [n])
+    if (present(candidates)) then
+      call lend(result, 'candidates', candidates, [max(last - first + 1, 0_c_int64_t)], c_candidates)
+    end if
+    if (present(centroids)) call lend(result, 'centroids', centroids, [d, last], c_centroids)
+    if (present(labels)) call lend(result, 'labels', labels, [n], c_labels)
+    if (present(weights)) call lend(result, 'weights', weights, [n], c_weights)
     if (result%status == covey_ok) then
-      call record(result, c_choose_k(x, n, d, weights, first, last, or_zero(criterion), options, &
-                                     candidates, clusters, centroids, labels))
+      call record(result, c_choose_k(x, n, d, c_weights%at, first, last, or_zero(criterion), &
+                                     options, c_candidates%at, clusters, c_centroids%at, &
+                                     c_labels%at))
     end if
   end associate
-  call count_from_one(result, labels)
+  if (present(labels)) call count_from_one(result, labels)
   call conclude(result, stat, errmsg)
 end subroutine
 
@@ -198,22 +197,25 @@ recursive subroutine summarize(x, labels, means, cluster_weights, sse, weights, 
   real(wp), contiguous, intent(in) :: x(:, :)
   integer(c_int32_t), contiguous, intent(in) :: labels(:)
   real(c_double), contiguous, intent(out) :: means(:, :)
-  real(c_double), contiguous, intent(out), optional :: cluster_weights(:), sse(:)
-  real(wp), contiguous, intent(in), optional :: weights(:)
+  real(c_double), contiguous, target, intent(out), optional :: cluster_weights(:), sse(:)
+  real(wp), contiguous, target, intent(in), optional :: weights(:)
   integer, intent(in), optional :: threads
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(outcome) :: result
+  type(buffer) :: c_cluster_weights, c_sse, c_weights
 
   associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t), k => size(means, 2, c_int64_t))
     call expect_shape(result, 'labels', labels, [n])
     call expect_shape(result, 'means', means, [d, k])
-    call expect_shape(result, 'cluster_weights', cluster_weights, [k])
-    call expect_shape(result, 'sse', sse, [k])
-    call expect_shape(result, 'weights', weights, [n])
+    if (present(cluster_weights)) then
+      call lend(result, 'cluster_weights', cluster_weights, [k], c_cluster_weights)
+    end if
+    if (present(sse)) call lend(result, 'sse', sse, [k], c_sse)
+    if (present(weights)) call lend(result, 'weights', weights, [n], c_weights)
     if (result%status == covey_ok) then
-      call record(result, c_summarize(x, n, d, weights, labels, 1, k, or_zero(threads), &
-                                      means, cluster_weights, sse))
+      call record(result, c_summarize(x, n, d, c_weights%at, labels, 1, k, or_zero(threads), &
+                                      means, c_cluster_weights%at, c_sse%at))
     end if
   end associate
   call conclude(result, stat, errmsg)
@@ -224,20 +226,22 @@ recursive subroutine dbscan(x, eps, labels, is_core, clusters, weights, options,
   real(wp), contiguous, intent(in) :: x(:, :)
   real(c_double), intent(in) :: eps
   integer(c_int32_t), contiguous, intent(out) :: labels(:)
-  logical(c_bool), contiguous, intent(out), optional :: is_core(:)
+  logical(c_bool), contiguous, target, intent(out), optional :: is_core(:)
   integer(c_int64_t), intent(out), optional :: clusters
-  real(wp), contiguous, intent(in), optional :: weights(:)
+  real(wp), contiguous, target, intent(in), optional :: weights(:)
   type(covey_density_options), intent(in), optional :: options
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(outcome) :: result
+  type(buffer) :: c_is_core, c_weights
 
   associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t))
     call expect_shape(result, 'labels', labels, [n])
-    call expect_shape(result, 'is_core', is_core, [n])
-    call expect_shape(result, 'weights', weights, [n])
+    if (present(is_core)) call lend(result, 'is_core', is_core, [n], c_is_core)
+    if (present(weights)) call lend(result, 'weights', weights, [n], c_weights)
     if (result%status == covey_ok) then
-      call record(result, c_dbscan(x, n, d, weights, eps, options, labels, is_core, clusters))
+      call record(result, c_dbscan(x, n, d, c_weights%at, eps, options, labels, c_is_core%at, &
+                                   clusters))
     end if
   end associate
   call count_from_one(result, labels)
@@ -249,27 +253,30 @@ end subroutine
 recursive subroutine optics(x, order, reachability, core_distance, predecessor, labels, clusters, &
                             options, stat, errmsg)
   real(wp), contiguous, intent(in) :: x(:, :)
-  integer(c_int32_t), contiguous, intent(out), optional :: order(:), predecessor(:), labels(:)
-  real(c_double), contiguous, intent(out), optional :: reachability(:), core_distance(:)
+  integer(c_int32_t), contiguous, target, intent(out), optional :: order(:), predecessor(:), labels(:)
+  real(c_double), contiguous, target, intent(out), optional :: reachability(:), core_distance(:)
   integer(c_int64_t), intent(out), optional :: clusters
   type(covey_density_options), intent(in), optional :: options
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(outcome) :: result
+  type(buffer) :: c_order, c_predecessor, c_labels, c_reachability, c_core_distance
 
   associate (d => size(x, 1, c_int64_t), n => size(x, 2, c_int64_t))
-    call expect_shape(result, 'order', order, [n])
-    call expect_shape(result, 'reachability', reachability, [n])
-    call expect_shape(result, 'core_distance', core_distance, [n])
-    call expect_shape(result, 'predecessor', predecessor, [n])
-    call expect_shape(result, 'labels', labels, [n])
+    if (present(order)) call lend(result, 'order', order, [n], c_order)
+    if (present(reachability)) call lend(result, 'reachability', reachability, [n], c_reachability)
+    if (present(core_distance)) then
+      call lend(result, 'core_distance', core_distance, [n], c_core_distance)
+    end if
+    if (present(predecessor)) call lend(result, 'predecessor', predecessor, [n], c_predecessor)
+    if (present(labels)) call lend(result, 'labels', labels, [n], c_labels)
     if (result%status == covey_ok) then
-      call record(result, c_optics(x, n, d, options, order, reachability, core_distance, &
-                                   predecessor, labels, clusters))
+      call record(result, c_optics(x, n, d, options, c_order%at, c_reachability%at, &
+                                   c_core_distance%at, c_predecessor%at, c_labels%at, clusters))
     end if
   end associate
-  call count_from_one(result, order)
-  call count_from_one(result, predecessor)
-  call count_from_one(result, labels)
+  if (present(order)) call count_from_one(result, order)
+  if (present(predecessor)) call count_from_one(result, predecessor)
+  if (present(labels)) call count_from_one(result, labels)
   call conclude(result, stat, errmsg)
 end subroutine
