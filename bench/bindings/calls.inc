@@ -11,34 +11,31 @@ subroutine run(which, x, d, n, is_by_columns, weights, k, centroids, eps, given,
   real(wp) :: centroids(d, k)
   integer(c_int32_t) :: given(n), labels(n)
   real(c_double) :: reals(n)
-  real(wp), contiguous, pointer :: view(:, :)
+  real(wp), contiguous, pointer :: points(:, :)
+  real(c_double) :: means(d, k)
+  type(covey_kmeans_options) :: options
+  type(covey_density_options) :: density
 
+  options = covey_kmeans_defaults()
+  density = covey_density_defaults()
   if (is_by_columns) then
-    view(1:n, 1:d) => x
-    call call_on(transpose(view))
+    points(1:n, 1:d) => x
+    options%layout = covey_by_dimension
+    density%layout = covey_by_dimension
   else
-    view(1:d, 1:n) => x
-    call call_on(view)
+    points(1:d, 1:n) => x
   end if
 
-contains
-
-  subroutine call_on(points)
-    real(wp), contiguous, intent(in) :: points(:, :)
-    real(c_double) :: means(d, k)
-
-    select case (which)
-    case (0)
-      call covey_kmeans(points, centroids, labels, weights)
-    case (1)
-      call covey_predict(points, centroids, labels)
-    case (2)
-      call covey_summarize(points, given, means, weights=weights)
-    case (3)
-      call covey_dbscan(points, eps, labels, weights=weights)
-    case default
-      call covey_optics(points, labels, reals)
-    end select
-  end subroutine
-
+  select case (which)
+  case (0)
+    call covey_kmeans(points, centroids, labels, weights, options=options)
+  case (1)
+    call covey_predict(points, centroids, labels, layout=options%layout)
+  case (2)
+    call covey_summarize(points, given, means, weights=weights, layout=options%layout)
+  case (3)
+    call covey_dbscan(points, eps, labels, weights=weights, options=density)
+  case default
+    call covey_optics(points, labels, reals, options=density)
+  end select
 end subroutine

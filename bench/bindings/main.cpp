@@ -87,12 +87,8 @@ class Case {
     }
   }
 
-  /// C and Fortran take only points that lie one after another, so the caller transposes others.
   void from_c() {
-    const Matrix<T> copy = is_by_columns_ ? Matrix<T>(stored_.transpose()) : Matrix<T>();
-    if (call_c(is_by_columns_ ? copy.data() : stored_.data()) != COVEY_OK) {
-      throw std::runtime_error(covey_last_error());
-    }
+    if (call_c() != COVEY_OK) throw std::runtime_error(covey_last_error());
   }
 
   void from_fortran() {
@@ -104,26 +100,30 @@ class Case {
  private:
   [[nodiscard]] const T* weights() const { return weights_.empty() ? nullptr : weights_.data(); }
 
-  covey_status call_c(const T* x) {
+  covey_status call_c() {
+    covey_kmeans_options options = covey_kmeans_defaults();
+    covey_density_options density = covey_density_defaults();
+    options.layout = density.layout = is_by_columns_ ? COVEY_BY_DIMENSION : COVEY_BY_POINT;
+    const T* x = stored_.data();
     covey::Label* labels = labels_.data();
     switch (call_) {
       case Call::kmeans:
         return by_type<T>(covey_kmeans_float, covey_kmeans_double)(
-            x, rows_, cols_, weights(), clusters, nullptr, nullptr, centroids_.data(), labels,
+            x, rows_, cols_, weights(), clusters, nullptr, &options, centroids_.data(), labels,
             nullptr);
       case Call::predict:
-        return by_type<T>(covey_predict_float, covey_predict_double)(
-            x, rows_, cols_, centroids_.data(), clusters, 0, labels);
+        return by_type<T>(covey_predict_with_float, covey_predict_with_double)(
+            x, rows_, cols_, centroids_.data(), clusters, &options, labels);
       case Call::summarize:
-        return by_type<T>(covey_summarize_float, covey_summarize_double)(
-            x, rows_, cols_, weights(), given_.data(), 1, clusters, 0, reals_.data(), nullptr,
-            nullptr);
+        return by_type<T>(covey_summarize_with_float, covey_summarize_with_double)(
+            x, rows_, cols_, weights(), given_.data(), 1, clusters, &options, reals_.data(),
+            nullptr, nullptr);
       case Call::dbscan:
         return by_type<T>(covey_dbscan_float, covey_dbscan_double)(
-            x, rows_, cols_, weights(), eps_, nullptr, labels, nullptr, nullptr);
+            x, rows_, cols_, weights(), eps_, &density, labels, nullptr, nullptr);
       default:
         return by_type<T>(covey_optics_float, covey_optics_double)(
-            x, rows_, cols_, nullptr, labels, reals_.data(), nullptr, nullptr, nullptr, nullptr);
+            x, rows_, cols_, &density, labels, reals_.data(), nullptr, nullptr, nullptr, nullptr);
     }
   }
 

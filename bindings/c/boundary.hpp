@@ -19,14 +19,6 @@ namespace covey::c {
 covey_status guarded(detail::FunctionRef<void()> call) noexcept;
 
 template <class T>
-Points<T> checked_view(const char* name, const T* data, Index rows, Index cols) {
-  detail::require(rows >= 0 && cols > 0 && rows <= std::numeric_limits<Index>::max() / 8 / cols,
-                  name, " has ", rows, " rows of ", cols, " columns");
-  detail::require(data != nullptr || rows == 0, name, " is a null pointer");
-  return {data, rows, cols};
-}
-
-template <class T>
 std::span<const T> optional_span(const T* data, Index size) {
   return {data, data == nullptr ? 0 : static_cast<std::size_t>(size)};
 }
@@ -37,6 +29,16 @@ Value chosen(const char* name, std::int32_t constant, const std::array<Value, Co
   detail::require(constant >= 0 && constant < std::ssize(values), name, " is ", constant,
                   "; it must be one of its constants, from 0 to ", Count - 1);
   return values[constant];
+}
+
+template <class T>
+Points<T> checked_view(const char* name, const T* data, Index rows, Index cols,
+                       std::int32_t layout) {
+  detail::require(rows >= 0 && cols > 0 && rows <= std::numeric_limits<Index>::max() / 8 / cols,
+                  name, " has ", rows, " rows of ", cols, " columns");
+  detail::require(data != nullptr || rows == 0, name, " is a null pointer");
+  return chosen("layout", layout,
+                std::array{Points<T>(data, rows, cols), Points<T>(data, rows, cols, 1, rows)});
 }
 
 inline Metric metric_of(std::int32_t constant) {

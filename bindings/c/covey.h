@@ -3,7 +3,8 @@
 
 /* covey's C interface. Link with covey::c, or with -lcovey_c.
  *
- * Points lie one after another, each with `cols` values. The caller owns every buffer. One that is
+ * There are `rows` points of `cols` values each. They lie one after another, unless the options
+ * give another `layout`; centroids and means always do. The caller owns every buffer. One that is
  * marked optional may be null, and a call that fails writes to none. Labels count from 0, and noise
  * is -1. Weights are optional, one for each row: 2 acts as the row twice.
  *
@@ -39,8 +40,10 @@ enum { COVEY_CONVERGED, COVEY_TOLERANCE, COVEY_ITERATION_LIMIT };     /* stop */
  * and OPTICS alone, and the Manhattan metric for k-means and prediction. */
 enum { COVEY_EUCLIDEAN, COVEY_COSINE, COVEY_GREAT_CIRCLE, COVEY_MANHATTAN }; /* metric */
 enum { COVEY_SILHOUETTE, COVEY_CALINSKI_HARABASZ, COVEY_DAVIES_BOULDIN };    /* criterion */
+/** A value is `points[row * cols + col]` by point, and `points[col * rows + row]` by dimension. */
+enum { COVEY_BY_POINT, COVEY_BY_DIMENSION }; /* layout */
 
-/** The fields of covey::KMeansOptions. Start from `covey_kmeans_defaults`. */
+/** The fields of covey::KMeansOptions, and the layout. Start from `covey_kmeans_defaults`. */
 typedef struct {
   uint64_t seed;
   double tolerance;
@@ -55,6 +58,7 @@ typedef struct {
   int64_t max_size;    /**< the most rows in a cluster; 0 for no limit */
   int32_t metric;
   int32_t refine; /**< not 0 to search on from the local optimum */
+  int32_t layout; /**< of the points alone */
 } covey_kmeans_options;
 
 typedef struct {
@@ -82,6 +86,8 @@ typedef struct {
   double eps;               /**< the radius at which to take the labels, or 0 to go by `xi` */
   double xi;                /**< the relative drop in reachability that bounds a cluster */
   int64_t min_cluster_size; /**< for `xi`; 0 for `min_points` */
+  /* For both. */
+  int32_t layout;
 } covey_density_options;
 
 covey_kmeans_options covey_kmeans_defaults(void);
@@ -114,6 +120,14 @@ covey_status covey_predict_by_double(int32_t metric, const double* points, int64
                                      int64_t cols, const double* centroids, int64_t clusters,
                                      int32_t threads, int32_t* labels);
 
+/** The same with the `metric`, `threads` and `layout` of the `options`, which are optional. */
+covey_status covey_predict_with_float(const float* points, int64_t rows, int64_t cols,
+                                      const float* centroids, int64_t clusters,
+                                      const covey_kmeans_options* options, int32_t* labels);
+covey_status covey_predict_with_double(const double* points, int64_t rows, int64_t cols,
+                                       const double* centroids, int64_t clusters,
+                                       const covey_kmeans_options* options, int32_t* labels);
+
 /** Fits each k from `least` to `most`, and chooses one by the `criterion`. `options` is optional,
  * and so are the outputs: `candidates` (most - least + 1), the chosen number of `clusters`, their
  * `centroids` (most x cols, with zeros after them) and `labels` (rows). */
@@ -139,6 +153,19 @@ covey_status covey_summarize_double(const double* points, int64_t rows, int64_t 
                                     const double* weights, const int32_t* labels,
                                     int32_t first_label, int64_t clusters, int32_t threads,
                                     double* means, double* cluster_weights, double* sse);
+
+/** The same with the `threads` and `layout` of the `options`, which are optional. The SSE is
+ * Euclidean whatever their metric. */
+covey_status covey_summarize_with_float(const float* points, int64_t rows, int64_t cols,
+                                        const float* weights, const int32_t* labels,
+                                        int32_t first_label, int64_t clusters,
+                                        const covey_kmeans_options* options, double* means,
+                                        double* cluster_weights, double* sse);
+covey_status covey_summarize_with_double(const double* points, int64_t rows, int64_t cols,
+                                         const double* weights, const int32_t* labels,
+                                         int32_t first_label, int64_t clusters,
+                                         const covey_kmeans_options* options, double* means,
+                                         double* cluster_weights, double* sse);
 
 /** DBSCAN at the radius `eps`. `options` is optional, and so are the outputs: `labels` (rows),
  * `is_core` (rows) and the number of `clusters`. */

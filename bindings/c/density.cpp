@@ -5,6 +5,10 @@
 namespace covey::c {
 namespace {
 
+covey_density_options or_defaults(const covey_density_options* options) {
+  return options != nullptr ? *options : covey_density_defaults();
+}
+
 template <class Result>
 void copy_clusters(const Result& result, Label* labels, Index* clusters) {
   copy_if_wanted(result.labels, labels);
@@ -16,8 +20,8 @@ covey_status run_dbscan(const T* points, Index rows, Index cols, const T* weight
                         const covey_density_options* options, Label* labels, std::uint8_t* is_core,
                         Index* clusters) {
   return guarded([&] {
-    const covey_density_options given = options != nullptr ? *options : covey_density_defaults();
-    const Points<T> view = checked_view("points", points, rows, cols);
+    const covey_density_options given = or_defaults(options);
+    const Points<T> view = checked_view("points", points, rows, cols, given.layout);
     const DensityClustering result = dbscan(view,
                                             {.eps = eps,
                                              .min_points = given.min_points,
@@ -35,12 +39,12 @@ covey_status run_optics(const T* points, Index rows, Index cols,
                         double* reachability, double* core_distance, std::int32_t* predecessor,
                         Label* labels, Index* clusters) {
   return guarded([&] {
-    const covey_density_options given = options != nullptr ? *options : covey_density_defaults();
-    const ClusterOrdering ordering =
-        optics(checked_view("points", points, rows, cols), {.min_points = given.min_points,
-                                                            .max_eps = given.max_eps,
-                                                            .metric = metric_of(given.metric),
-                                                            .threads = given.threads});
+    const covey_density_options given = or_defaults(options);
+    const Points<T> view = checked_view("points", points, rows, cols, given.layout);
+    const ClusterOrdering ordering = optics(view, {.min_points = given.min_points,
+                                                   .max_eps = given.max_eps,
+                                                   .metric = metric_of(given.metric),
+                                                   .threads = given.threads});
     const bool wants_clusters = labels != nullptr || clusters != nullptr;
     if (wants_clusters && given.eps != 0) {
       copy_clusters(extract_dbscan(ordering, given.eps), labels, clusters);
@@ -66,7 +70,8 @@ covey_density_options covey_density_defaults() {
           .max_eps = options.max_eps,
           .eps = 0,
           .xi = 0.05,
-          .min_cluster_size = 0};
+          .min_cluster_size = 0,
+          .layout = COVEY_BY_POINT};
 }
 
 covey_status covey_dbscan_float(const float* points, int64_t rows, int64_t cols,

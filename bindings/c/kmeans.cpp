@@ -11,8 +11,19 @@ static_assert(COVEY_CONVERGED == static_cast<int>(Stop::converged) &&
               COVEY_TOLERANCE == static_cast<int>(Stop::tolerance) &&
               COVEY_ITERATION_LIMIT == static_cast<int>(Stop::iteration_limit));
 
-KMeansOptions kmeans_options(Index clusters, const covey_kmeans_options* optional) {
-  const covey_kmeans_options given = optional != nullptr ? *optional : covey_kmeans_defaults();
+covey_kmeans_options or_defaults(const covey_kmeans_options* options) {
+  return options != nullptr ? *options : covey_kmeans_defaults();
+}
+
+/// The options of a call that takes these as arguments.
+covey_kmeans_options options_of(std::int32_t threads, std::int32_t metric = COVEY_EUCLIDEAN) {
+  covey_kmeans_options options = covey_kmeans_defaults();
+  options.threads = threads;
+  options.metric = metric;
+  return options;
+}
+
+KMeansOptions kmeans_options(Index clusters, const covey_kmeans_options& given) {
   KMeansOptions options;
   options.clusters = clusters;
   options.seed = given.seed;
@@ -39,11 +50,11 @@ KMeansOptions kmeans_options(Index clusters, const covey_kmeans_options* optiona
 
 template <Scalar T>
 covey_status run_kmeans(const T* points, Index rows, Index cols, const T* weights, Index clusters,
-                        const T* start, const covey_kmeans_options* options, T* centroids,
+                        const T* start, const covey_kmeans_options& given, T* centroids,
                         Label* labels, covey_kmeans_report* report) {
   return guarded([&] {
-    const Points<T> view = checked_view("points", points, rows, cols);
-    const KMeans<T> kmeans(kmeans_options(clusters, options));
+    const Points<T> view = checked_view("points", points, rows, cols, given.layout);
+    const KMeans<T> kmeans(kmeans_options(clusters, given));
     const Clustering<T> fit = start != nullptr ? kmeans.fit_from(Points<T>(start, clusters, cols),
                                                                  view, optional_span(weights, rows))
                                                : kmeans.fit(view, optional_span(weights, rows));
@@ -55,18 +66,18 @@ covey_status run_kmeans(const T* points, Index rows, Index cols, const T* weight
 
 template <Scalar T>
 covey_status run_choose_k(const T* points, Index rows, Index cols, const T* weights, Index least,
-                          Index most, std::int32_t criterion, const covey_kmeans_options* options,
+                          Index most, std::int32_t criterion, const covey_kmeans_options& given,
                           covey_candidate* candidates, Index* clusters, T* centroids,
                           Label* labels) {
   return guarded([&] {
-    const Points<T> view = checked_view("points", points, rows, cols);
+    const Points<T> view = checked_view("points", points, rows, cols, given.layout);
     const ChooseKOptions sweep = {
         .least = least,
         .most = most,
         .criterion = chosen("criterion", criterion,
                             std::array{Criterion::silhouette, Criterion::calinski_harabasz,
                                        Criterion::davies_bouldin}),
-        .kmeans = kmeans_options(0, options)};
+        .kmeans = kmeans_options(0, given)};
     const Choice<T> choice = choose_k(view, sweep, optional_span(weights, rows));
     for (const Candidate<T>& one : choice.candidates) {
       if (candidates == nullptr) break;
@@ -81,23 +92,24 @@ covey_status run_choose_k(const T* points, Index rows, Index cols, const T* weig
 }
 
 template <Scalar T>
-covey_status run_predict(std::int32_t metric, const T* points, Index rows, Index cols,
-                         const T* centroids, Index clusters, int threads, Label* labels) {
+covey_status run_predict(const T* points, Index rows, Index cols, const T* centroids,
+                         Index clusters, const covey_kmeans_options& given, Label* labels) {
   return guarded([&] {
-    const Points<T> view = checked_view("points", points, rows, cols);
+    const Points<T> view = checked_view("points", points, rows, cols, given.layout);
     detail::require(labels != nullptr || rows == 0, "labels is a null pointer");
-    const Codebook<T> codebook(checked_view("centroids", centroids, clusters, cols),
-                               metric_of(metric), threads);
+    const Codebook<T> codebook(checked_view("centroids", centroids, clusters, cols, COVEY_BY_POINT),
+                               metric_of(given.metric), given.threads);
     copy_if_wanted(codebook.nearest(view), labels);
   });
 }
 
 template <Scalar T>
 covey_status run_summarize(const T* points, Index rows, Index cols, const T* weights,
-                           const Label* labels, Label first_label, Index clusters, int threads,
-                           double* means, double* cluster_weights, double* sse) {
+                           const Label* labels, Label first_label, Index clusters,
+                           const covey_kmeans_options& given, double* means,
+                           double* cluster_weights, double* sse) {
   return guarded([&] {
-    const Points<T> view = checked_view("points", points, rows, cols);
+    const Points<T> view = checked_view("points", points, rows, cols, given.layout);
     detail::require(labels != nullptr, "labels is a null pointer");
     detail::require(first_label == 0 || first_label == 1, "first_label is ", first_label,
                     "; it must be 0 or 1");
@@ -110,7 +122,7 @@ covey_status run_summarize(const T* points, Index rows, Index cols, const T* wei
                      first_label - 1, " to ", clusters - 1 + first_label);
     }
     const Summary<> summary = summarize(view, optional_span(labels, rows),
-                                        optional_span(weights, rows), {.threads = threads});
+                                        optional_span(weights, rows), {.threads = given.threads});
 
     const auto spread = [&](const double* from, Index width, double* to) {
       if (to == nullptr) return;
@@ -146,49 +158,66 @@ covey_kmeans_options covey_kmeans_defaults() {
           .min_size = options.min_size,
           .max_size = options.max_size,
           .metric = COVEY_EUCLIDEAN,
-          .refine = 0};
+          .refine = 0,
+          .layout = COVEY_BY_POINT};
 }
 
 covey_status covey_kmeans_float(const float* points, int64_t rows, int64_t cols,
                                 const float* weights, int64_t clusters, const float* start,
                                 const covey_kmeans_options* options, float* centroids,
                                 int32_t* labels, covey_kmeans_report* report) {
-  return covey::c::run_kmeans(points, rows, cols, weights, clusters, start, options, centroids,
-                              labels, report);
+  return covey::c::run_kmeans(points, rows, cols, weights, clusters, start,
+                              covey::c::or_defaults(options), centroids, labels, report);
 }
 
 covey_status covey_kmeans_double(const double* points, int64_t rows, int64_t cols,
                                  const double* weights, int64_t clusters, const double* start,
                                  const covey_kmeans_options* options, double* centroids,
                                  int32_t* labels, covey_kmeans_report* report) {
-  return covey::c::run_kmeans(points, rows, cols, weights, clusters, start, options, centroids,
-                              labels, report);
+  return covey::c::run_kmeans(points, rows, cols, weights, clusters, start,
+                              covey::c::or_defaults(options), centroids, labels, report);
 }
 
 covey_status covey_predict_float(const float* points, int64_t rows, int64_t cols,
                                  const float* centroids, int64_t clusters, int32_t threads,
                                  int32_t* labels) {
-  return covey::c::run_predict(COVEY_EUCLIDEAN, points, rows, cols, centroids, clusters, threads,
-                               labels);
+  return covey::c::run_predict(points, rows, cols, centroids, clusters,
+                               covey::c::options_of(threads), labels);
 }
 
 covey_status covey_predict_double(const double* points, int64_t rows, int64_t cols,
                                   const double* centroids, int64_t clusters, int32_t threads,
                                   int32_t* labels) {
-  return covey::c::run_predict(COVEY_EUCLIDEAN, points, rows, cols, centroids, clusters, threads,
-                               labels);
+  return covey::c::run_predict(points, rows, cols, centroids, clusters,
+                               covey::c::options_of(threads), labels);
 }
 
 covey_status covey_predict_by_float(int32_t metric, const float* points, int64_t rows, int64_t cols,
                                     const float* centroids, int64_t clusters, int32_t threads,
                                     int32_t* labels) {
-  return covey::c::run_predict(metric, points, rows, cols, centroids, clusters, threads, labels);
+  return covey::c::run_predict(points, rows, cols, centroids, clusters,
+                               covey::c::options_of(threads, metric), labels);
 }
 
 covey_status covey_predict_by_double(int32_t metric, const double* points, int64_t rows,
                                      int64_t cols, const double* centroids, int64_t clusters,
                                      int32_t threads, int32_t* labels) {
-  return covey::c::run_predict(metric, points, rows, cols, centroids, clusters, threads, labels);
+  return covey::c::run_predict(points, rows, cols, centroids, clusters,
+                               covey::c::options_of(threads, metric), labels);
+}
+
+covey_status covey_predict_with_float(const float* points, int64_t rows, int64_t cols,
+                                      const float* centroids, int64_t clusters,
+                                      const covey_kmeans_options* options, int32_t* labels) {
+  return covey::c::run_predict(points, rows, cols, centroids, clusters,
+                               covey::c::or_defaults(options), labels);
+}
+
+covey_status covey_predict_with_double(const double* points, int64_t rows, int64_t cols,
+                                       const double* centroids, int64_t clusters,
+                                       const covey_kmeans_options* options, int32_t* labels) {
+  return covey::c::run_predict(points, rows, cols, centroids, clusters,
+                               covey::c::or_defaults(options), labels);
 }
 
 covey_status covey_choose_k_float(const float* points, int64_t rows, int64_t cols,
@@ -196,8 +225,9 @@ covey_status covey_choose_k_float(const float* points, int64_t rows, int64_t col
                                   int32_t criterion, const covey_kmeans_options* options,
                                   covey_candidate* candidates, int64_t* clusters, float* centroids,
                                   int32_t* labels) {
-  return covey::c::run_choose_k(points, rows, cols, weights, least, most, criterion, options,
-                                candidates, clusters, centroids, labels);
+  return covey::c::run_choose_k(points, rows, cols, weights, least, most, criterion,
+                                covey::c::or_defaults(options), candidates, clusters, centroids,
+                                labels);
 }
 
 covey_status covey_choose_k_double(const double* points, int64_t rows, int64_t cols,
@@ -205,8 +235,9 @@ covey_status covey_choose_k_double(const double* points, int64_t rows, int64_t c
                                    int32_t criterion, const covey_kmeans_options* options,
                                    covey_candidate* candidates, int64_t* clusters,
                                    double* centroids, int32_t* labels) {
-  return covey::c::run_choose_k(points, rows, cols, weights, least, most, criterion, options,
-                                candidates, clusters, centroids, labels);
+  return covey::c::run_choose_k(points, rows, cols, weights, least, most, criterion,
+                                covey::c::or_defaults(options), candidates, clusters, centroids,
+                                labels);
 }
 
 covey_status covey_summarize_float(const float* points, int64_t rows, int64_t cols,
@@ -214,7 +245,7 @@ covey_status covey_summarize_float(const float* points, int64_t rows, int64_t co
                                    int64_t clusters, int32_t threads, double* means,
                                    double* cluster_weights, double* sse) {
   return covey::c::run_summarize(points, rows, cols, weights, labels, first_label, clusters,
-                                 threads, means, cluster_weights, sse);
+                                 covey::c::options_of(threads), means, cluster_weights, sse);
 }
 
 covey_status covey_summarize_double(const double* points, int64_t rows, int64_t cols,
@@ -222,5 +253,23 @@ covey_status covey_summarize_double(const double* points, int64_t rows, int64_t 
                                     int32_t first_label, int64_t clusters, int32_t threads,
                                     double* means, double* cluster_weights, double* sse) {
   return covey::c::run_summarize(points, rows, cols, weights, labels, first_label, clusters,
-                                 threads, means, cluster_weights, sse);
+                                 covey::c::options_of(threads), means, cluster_weights, sse);
+}
+
+covey_status covey_summarize_with_float(const float* points, int64_t rows, int64_t cols,
+                                        const float* weights, const int32_t* labels,
+                                        int32_t first_label, int64_t clusters,
+                                        const covey_kmeans_options* options, double* means,
+                                        double* cluster_weights, double* sse) {
+  return covey::c::run_summarize(points, rows, cols, weights, labels, first_label, clusters,
+                                 covey::c::or_defaults(options), means, cluster_weights, sse);
+}
+
+covey_status covey_summarize_with_double(const double* points, int64_t rows, int64_t cols,
+                                         const double* weights, const int32_t* labels,
+                                         int32_t first_label, int64_t clusters,
+                                         const covey_kmeans_options* options, double* means,
+                                         double* cluster_weights, double* sse) {
+  return covey::c::run_summarize(points, rows, cols, weights, labels, first_label, clusters,
+                                 covey::c::or_defaults(options), means, cluster_weights, sse);
 }

@@ -12,6 +12,8 @@ module covey_base
   integer, parameter :: covey_euclidean = 0, covey_cosine = 1, covey_great_circle = 2, &
                         covey_manhattan = 3
   integer, parameter :: covey_silhouette = 0, covey_calinski_harabasz = 1, covey_davies_bouldin = 2
+  !> The layouts x(d, n) and x(n, d).
+  integer, parameter :: covey_by_point = 0, covey_by_dimension = 1
   !> The label of a point that is in no cluster.
   integer, parameter :: covey_noise = 0
 
@@ -24,6 +26,7 @@ module covey_base
     integer(c_int32_t) :: metric = covey_euclidean
     !> Not 0 to search on from the local optimum.
     integer(c_int32_t) :: refine = 0
+    integer(c_int32_t) :: layout = covey_by_point
   end type
 
   type, bind(c) :: covey_kmeans_report
@@ -43,6 +46,7 @@ module covey_base
     integer(c_int32_t) :: metric, threads
     real(c_double) :: max_eps, eps, xi
     integer(c_int64_t) :: min_cluster_size
+    integer(c_int32_t) :: layout = covey_by_point
   end type
 
   !> How a call has gone so far. The first fault stands.
@@ -75,6 +79,27 @@ module covey_base
   end interface
 
 contains
+
+  !> The d and n of points with these extents. C refuses a layout that is not known.
+  recursive subroutine measure(extents, layout, d, n)
+    integer(c_int64_t), intent(in) :: extents(2)
+    integer(c_int32_t), intent(in) :: layout
+    integer(c_int64_t), intent(out) :: d, n
+
+    d = extents(merge(2, 1, layout == covey_by_dimension))
+    n = extents(merge(1, 2, layout == covey_by_dimension))
+  end subroutine
+
+  !> The options of a call that takes these as arguments.
+  recursive function options_of(threads, layout, metric) result(options)
+    integer, intent(in), optional :: threads, layout, metric
+    type(covey_kmeans_options) :: options
+
+    options = covey_kmeans_defaults()
+    if (present(threads)) options%threads = threads
+    if (present(layout)) options%layout = layout
+    if (present(metric)) options%metric = metric
+  end function
 
   !> C cannot see the extents of an array, so they are checked here.
   recursive subroutine expect_shape(result, name, array, wanted)
@@ -146,13 +171,5 @@ contains
       numbers(i) = numbers(i) + 1
     end do
   end subroutine
-
-  !> 0 is the default of the threads, the metric and the criterion.
-  recursive integer(c_int32_t) function or_zero(choice)
-    integer, intent(in), optional :: choice
-
-    or_zero = 0
-    if (present(choice)) or_zero = choice
-  end function
 
 end module

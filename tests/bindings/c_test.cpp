@@ -1,5 +1,6 @@
 #include <cmath>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "catch.hpp"
@@ -32,7 +33,8 @@ TEST_CASE("a fit through C has the bits of the C++ fit") {
                                         0,
                                         0,
                                         COVEY_EUCLIDEAN,
-                                        0};
+                                        0,
+                                        COVEY_BY_POINT};
   Matrix<float> centroids(7, 5);
   Labels labels(500);
   covey_kmeans_report report{};
@@ -141,6 +143,54 @@ TEST_CASE("DBSCAN and OPTICS fill the caller's buffers") {
   CHECK(extracted == labels);
 }
 
+TEST_CASE("k-means, prediction and summaries give the same bits in either layout") {
+  const Matrix<float> points = Matrix<float>::Random(300, 5);
+  const Eigen::MatrixXf by_dimension = points;
+  const Eigen::VectorXf weights = Eigen::VectorXf::LinSpaced(300, 0, 3);
+  covey_kmeans_options options = covey_kmeans_defaults();
+  options.metric = GENERATE(int{COVEY_EUCLIDEAN}, int{COVEY_COSINE}, int{COVEY_MANHATTAN});
+  const float* start = GENERATE(false, true) ? points.data() : nullptr;
+  const auto results = [&](const float* data, std::int32_t layout) {
+    options.layout = layout;
+    std::vector<float> centroids(35);
+    std::vector<double> means(35);
+    Labels labels(300);
+    Labels predicted(300);
+    REQUIRE(covey_kmeans_float(data, 300, 5, weights.data(), 7, start, &options, centroids.data(),
+                               labels.data(), nullptr) == COVEY_OK);
+    REQUIRE(covey_predict_with_float(data, 300, 5, centroids.data(), 7, &options,
+                                     predicted.data()) == COVEY_OK);
+    CHECK(predicted == labels);
+    REQUIRE(covey_summarize_with_float(data, 300, 5, weights.data(), labels.data(), 0, 7, &options,
+                                       means.data(), nullptr, nullptr) == COVEY_OK);
+    return std::tuple(centroids, labels, means);
+  };
+  CHECK(results(by_dimension.data(), COVEY_BY_DIMENSION) == results(points.data(), COVEY_BY_POINT));
+}
+
+TEST_CASE("choosing k, DBSCAN and OPTICS give the same bits in either layout") {
+  const Matrix<double> points = Matrix<double>::Random(300, 2);
+  const Eigen::MatrixXd by_dimension = points;
+  const auto results = [](const double* data, std::int32_t layout) {
+    covey_kmeans_options options = covey_kmeans_defaults();
+    covey_density_options density = covey_density_defaults();
+    options.layout = density.layout = layout;
+    std::vector<double> centroids(8);
+    std::vector<double> reachability(300);
+    Labels labels(300);
+    Index clusters = 0;
+    REQUIRE(covey_choose_k_double(data, 300, 2, nullptr, 2, 4, COVEY_SILHOUETTE, &options, nullptr,
+                                  nullptr, centroids.data(), nullptr) == COVEY_OK);
+    REQUIRE(covey_dbscan_double(data, 300, 2, nullptr, 0.12, &density, labels.data(), nullptr,
+                                &clusters) == COVEY_OK);
+    CHECK(clusters > 1);
+    REQUIRE(covey_optics_double(data, 300, 2, &density, nullptr, reachability.data(), nullptr,
+                                nullptr, nullptr, nullptr) == COVEY_OK);
+    return std::tuple(centroids, labels, reachability);
+  };
+  CHECK(results(by_dimension.data(), COVEY_BY_DIMENSION) == results(points.data(), COVEY_BY_POINT));
+}
+
 TEST_CASE("a bad call gives a status and a message, and writes nothing") {
   const double points[] = {1, 2, NAN};
   covey_kmeans_options unknown = covey_kmeans_defaults();
@@ -159,6 +209,11 @@ TEST_CASE("a bad call gives a status and a message, and writes nothing") {
   CHECK_THAT(message(points, -2, 1, 1), ContainsSubstring("-2 rows"));
   CHECK_THAT(message(points, Index{1} << 40U, Index{1} << 40U, 1), ContainsSubstring("rows of"));
   CHECK_THAT(message(points, 2, 1, 1, &unknown), ContainsSubstring("algorithm is 9"));
+  covey_kmeans_options laid_out = covey_kmeans_defaults();
+  laid_out.layout = 2;
+  CHECK_THAT(message(points, 2, 1, 1, &laid_out), ContainsSubstring("layout is 2"));
+  laid_out.layout = COVEY_BY_DIMENSION;
+  CHECK_THAT(message(points, 1, 3, 1, &laid_out), ContainsSubstring("row 0, column 2"));
   CHECK(covey_predict_double(points, 2, 1, points, 2, 0, nullptr) == COVEY_INVALID_ARGUMENT);
   CHECK(covey_predict_double(points, 2, 1, points, 2, 0, labels) == COVEY_OK);
   CHECK(std::string(covey_last_error()).empty());

@@ -6,6 +6,8 @@ program user
   call test_kmeans()
   call test_choices()
   call test_density()
+  call test_layout()
+  call test_sections()
   call test_errors()
 
 contains
@@ -93,6 +95,67 @@ contains
     call check(all(reachability(order(2:)) == [3, 4, 2, 4, 13]), 'reachability')
     call check(all(predecessor == [0, 1, 1, 2, 3, 4]), 'predecessors')
     call check(all(labels == [1, 1, 1, 1, 1, 0]), 'labels of OPTICS')
+  end subroutine
+
+  !> The last index of each result is 1 for x(d, n), and 2 for x(n, d).
+  subroutine test_layout()
+    integer, parameter :: d = 3, n = 200, k = 4
+    real(c_double), allocatable :: x(:, :)
+    real(c_double) :: centroids(d, k, 2), best(d, k, 2), means(d, k, 2), reachability(n, 2)
+    integer(c_int32_t) :: labels(n, 2), predicted(n, 2), dense(n, 2)
+    integer(c_int64_t) :: clusters
+    type(covey_kmeans_options) :: options
+    type(covey_density_options) :: density
+    integer :: i, stat
+    character(100) :: message
+
+    allocate (x, source=reshape([(sin(real(i, c_double)**2), i=1, d*n)], [d, n]))
+    options = covey_kmeans_defaults()
+    density = covey_density_defaults()
+    do i = 1, 2
+      call covey_kmeans(x, centroids(:, :, i), labels(:, i), options=options)
+      call covey_choose_k(x, 2, k, clusters, centroids=best(:, :, i), options=options)
+      call covey_predict(x, centroids(:, :, i), predicted(:, i), layout=options%layout)
+      call covey_summarize(x, labels(:, i), means(:, :, i), layout=options%layout)
+      call covey_dbscan(x, 0.3d0, dense(:, i), clusters=clusters, options=density)
+      call covey_optics(x, reachability=reachability(:, i), options=density)
+      x = transpose(x)
+      options%layout = covey_by_dimension
+      density%layout = covey_by_dimension
+    end do
+    call check(all(centroids(:, :, 1) == centroids(:, :, 2)), 'centroids by dimension')
+    call check(all(labels(:, 1) == labels(:, 2)), 'labels by dimension')
+    call check(all(best(:, :, 1) == best(:, :, 2)), 'choice of k by dimension')
+    call check(all(predicted == labels), 'prediction by dimension')
+    call check(all(means(:, :, 1) == means(:, :, 2)), 'means by dimension')
+    call check(clusters > 1 .and. all(dense(:, 1) == dense(:, 2)), 'DBSCAN by dimension')
+    call check(all(reachability(:, 1) == reachability(:, 2)), 'OPTICS by dimension')
+
+    call covey_kmeans(x, centroids(:, :, 1), options=options, stat=stat, errmsg=message)
+    call check(message == 'covey: centroids has the shape (3, 4); it must be (200, 4)', message)
+    call covey_predict(x, centroids(:, :, 1), labels(:, 1), stat=stat, errmsg=message, layout=2)
+    call check(index(message, 'layout is 2') > 0, message)
+  end subroutine
+
+  !> Optional arrays with gaps are read and written in their own elements alone.
+  subroutine test_sections()
+    real(c_double) :: x(1, 4) = reshape([0, 4, 20, 24], [1, 4]), centroids(1, 2)
+    real(c_double) :: weights(8) = [3, 9, 1, 9, 1, 9, 3, 9]
+    integer(c_int32_t) :: labels(8)
+
+    labels = 7
+    call fit_ends(x, centroids, labels(::2), weights(::2))
+    call check(all(centroids(1, :) == [1, 23]), 'centroids from sections')
+    call check(all(labels == [1, 7, 1, 7, 2, 7, 2, 7]), 'labels in a section')
+  end subroutine
+
+  !> Here the compiler cannot tell whether the arrays have gaps.
+  subroutine fit_ends(x, centroids, labels, weights)
+    real(c_double), intent(in) :: x(:, :), weights(:)
+    real(c_double), intent(out) :: centroids(:, :)
+    integer(c_int32_t), intent(out) :: labels(:)
+
+    call covey_kmeans(x, centroids, labels, weights, start=x(:, ::3))
   end subroutine
 
   subroutine test_errors()
