@@ -12,6 +12,7 @@
 #include "covey/core/metric.hpp"
 #include "covey/density/dbscan.hpp"
 #include "covey/density/extraction.hpp"
+#include "covey/density/graph_clustering.hpp"
 #include "covey/density/hdbscan.hpp"
 #include "covey/density/neighbor_graph.hpp"
 #include "covey/density/optics.hpp"
