@@ -22,8 +22,8 @@ namespace covey {
 namespace detail {
 
 template <PointSource P, class Backend>
-Dataset<typename P::Scalar> checked_points(const P& points, int threads, const Backend& backend,
-                                           std::span<const typename P::Scalar> weights = {}) {
+Dataset<typename P::Scalar> density_input(const P& points, int threads, const Backend& backend,
+                                          std::span<const typename P::Scalar> weights = {}) {
   return density_dataset<typename P::Scalar>("points", points, weights,
                                              BackendTraits<Backend>::kernels(backend), threads);
 }
@@ -41,7 +41,7 @@ DensityClustering dbscan(const P& points, const DbscanOptions& options,
   detail::check_radius("eps", options.eps);
   detail::check_min_points(options.min_points);
   return detail::in_euclidean_space(
-      detail::checked_points(points, options.threads, cpu, weights), options.metric,
+      detail::density_input(points, options.threads, cpu, weights), options.metric,
       [&](const auto& space) { return detail::dbscan_in(space, options); });
 }
 
@@ -53,7 +53,7 @@ ClusterOrdering optics(const P& points, const OpticsOptions& options = {}, const
   detail::check_radius("max_eps", options.max_eps);
   detail::check_min_points(options.min_points);
   return detail::in_euclidean_space(
-      detail::checked_points(points, options.threads, cpu), options.metric,
+      detail::density_input(points, options.threads, cpu), options.metric,
       [&](const auto& space) { return detail::optics_in(space, options); });
 }
 
@@ -63,7 +63,7 @@ DensityHierarchy hdbscan(const P& points, HdbscanOptions options = {}, const Cpu
   const detail::DefaultArithmetic arithmetic;
   detail::require(options.min_cluster_size >= 2, "min_cluster_size is ", options.min_cluster_size,
                   "; it must be 2 or more");
-  const auto data = detail::checked_points(points, options.threads, cpu);
+  const auto data = detail::density_input(points, options.threads, cpu);
   if (options.min_points == 0) options.min_points = std::min(options.min_cluster_size, data.rows());
   detail::check_min_points(options.min_points, data.rows());
   return detail::in_euclidean_space(
@@ -76,7 +76,7 @@ template <PointSource P>
 std::vector<double> k_distance_curve(const P& points, const KDistanceOptions& options = {},
                                      const Cpu& cpu = {}) {
   const detail::DefaultArithmetic arithmetic;
-  const auto data = detail::checked_points(points, options.threads, cpu);
+  const auto data = detail::density_input(points, options.threads, cpu);
   detail::check_min_points(options.min_points, data.rows());
   std::vector<double> curve =
       detail::in_euclidean_space(data, options.metric, [&](const auto& space) {
@@ -99,7 +99,7 @@ NeighborGraph neighbor_graph(const P& points, const GraphOptions& options,
   detail::require(options.max_bytes >= 0, "max_bytes is ", options.max_bytes,
                   "; it must be positive, or 0 for all memory");
   return detail::in_euclidean_space(
-      detail::checked_points(points, options.threads, backend), options.metric,
+      detail::density_input(points, options.threads, backend), options.metric,
       [&](const auto& space) { return NeighborGraph(space, options, backend); });
 }
 
