@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "covey/kmeans.hpp"
-#include "covey/metrics/label_range.hpp"
 #include "covey/sharding/communicator.hpp"
 #include "covey/sharding/job.hpp"
 #include "covey/sharding/options.hpp"
@@ -171,28 +170,5 @@ class ShardedKMeans {
   Sharding sharding_;
   Backend backend_;
 };
-
-/// The summary of the rows of all shards, from which `sse`, `calinski_harabasz` and
-/// `davies_bouldin` follow. Every shard calls it with its own rows, and gets what `summarize` gives
-/// for all of them: the same bits, or to rounding where a summary has `residuals`.
-template <PointSource P, LabelRange R>
-[[nodiscard]] Summary<detail::LabelOf<R>> summarize_shards(
-    const AnyCommunicator& communicator, const P& points, const R& labels,
-    std::span<const typename P::Scalar> weights = {}, const MetricOptions& options = {}) {
-  const detail::DefaultArithmetic arithmetic;
-  using T = typename P::Scalar;
-  using L = detail::LabelOf<R>;
-  detail::require(communicator.channel() != nullptr, "communicator is empty");
-  Summary<L> summary;
-  detail::Team team(*communicator.channel());
-  team.run([&] {
-    const int threads = detail::assignment_threads(options.threads, Points<T>(points), 0);
-    const detail::Shard<T> shard = {team, points, weights,
-                                    simd::kernels_for(options.instruction_set), threads};
-    summary = detail::ShardedSummary<T, L>(shard, detail::label_span(labels))
-                  .gather(options.instruction_set);
-  });
-  return summary;
-}
 
 }  // namespace covey

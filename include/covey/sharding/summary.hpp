@@ -7,10 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "covey/backend/problem.hpp"
+#include "covey/metrics/label_range.hpp"
+#include "covey/metrics/options.hpp"
 #include "covey/metrics/summarize.hpp"
+#include "covey/sharding/communicator.hpp"
 #include "covey/sharding/shard.hpp"
 
-namespace covey::detail {
+namespace covey {
+namespace detail {
 
 /// Gathers the `Summary` of all shards' rows.
 template <Scalar T, class L>
@@ -134,4 +139,29 @@ class ShardedSummary {
   Buffer<double> distances_;
 };
 
-}  // namespace covey::detail
+}  // namespace detail
+
+/// The summary of the rows of all shards, from which `sse`, `calinski_harabasz` and
+/// `davies_bouldin` follow. Every shard calls it with its own rows, and gets what `summarize` gives
+/// for all of them: the same bits, or to rounding where a summary has `residuals`.
+template <PointSource P, LabelRange R>
+[[nodiscard]] Summary<detail::LabelOf<R>> summarize_shards(
+    const AnyCommunicator& communicator, const P& points, const R& labels,
+    std::span<const typename P::Scalar> weights = {}, const MetricOptions& options = {}) {
+  const detail::DefaultArithmetic arithmetic;
+  using T = typename P::Scalar;
+  using L = detail::LabelOf<R>;
+  detail::require(communicator.channel() != nullptr, "communicator is empty");
+  Summary<L> summary;
+  detail::Team team(*communicator.channel());
+  team.run([&] {
+    const int threads = detail::assignment_threads(options.threads, Points<T>(points), 0);
+    const detail::Shard<T> shard = {team, points, weights,
+                                    simd::kernels_for(options.instruction_set), threads};
+    summary = detail::ShardedSummary<T, L>(shard, detail::label_span(labels))
+                  .gather(options.instruction_set);
+  });
+  return summary;
+}
+
+}  // namespace covey
