@@ -97,10 +97,8 @@ Matrix<T> average_sketch(const Sketch<T>& sketch, Matrix<T> average, bool regrou
   const Dataset<T> start("start", average, {}, data.kernels(), 1);
   Problem<T> problem(data, clusters, Algorithm::automatic, start.magnitudes().largest);
   auto step = backend.bind(problem);
-  const auto assign = [&](const Matrix<T>& centroids, Partition<T>& partition) {
-    return step.assign(centroids, partition);
-  };
-  Clustering<T> near = run_kmeans<T>(data, assign, average, {.clusters = clusters}, 0);
+  Clustering<T> near =
+      run_kmeans<T>(data, assignment_of<T>(step), average, {.clusters = clusters}, 0);
   // A sketch's SSE plus the shards' own is about the rows' SSE, and no grouping changes the latter.
   const double slack = rounded(0.01 * (own_sse / sketch.unit()));
   if (near.sse <= slack) return std::move(near.centroids);
