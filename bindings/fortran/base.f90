@@ -12,6 +12,8 @@ module covey_base
   integer, parameter :: covey_euclidean = 0, covey_cosine = 1, covey_great_circle = 2, &
                         covey_manhattan = 3
   integer, parameter :: covey_silhouette = 0, covey_calinski_harabasz = 1, covey_davies_bouldin = 2
+  !> The layouts x(d, n) and x(n, d).
+  integer, parameter :: covey_by_point = 0, covey_by_dimension = 1
   !> The label of a point that is in no cluster.
   integer, parameter :: covey_noise = 0
 
@@ -24,6 +26,7 @@ module covey_base
     integer(c_int32_t) :: metric = covey_euclidean
     !> Not 0 to search on from the local optimum.
     integer(c_int32_t) :: refine = 0
+    integer(c_int32_t) :: layout = covey_by_point
   end type
 
   type, bind(c) :: covey_kmeans_report
@@ -43,6 +46,7 @@ module covey_base
     integer(c_int32_t) :: metric, threads
     real(c_double) :: max_eps, eps, xi
     integer(c_int64_t) :: min_cluster_size
+    integer(c_int32_t) :: layout = covey_by_point
   end type
 
   !> How a call has gone so far. The first fault stands.
@@ -51,8 +55,14 @@ module covey_base
     character(512) :: message
   end type
 
+  !> An optional array as C takes it. An absent array is never passed on, since gfortran would build
+  !> a descriptor for it from a null pointer and unset bounds.
+  type :: buffer
+    type(c_ptr) :: at = c_null_ptr
+  end type
+
   interface
-    function covey_kmeans_defaults() bind(c, name='covey_kmeans_defaults_2')
+    function covey_kmeans_defaults() bind(c)
       import
       type(covey_kmeans_options) :: covey_kmeans_defaults
     end function
@@ -70,21 +80,54 @@ module covey_base
 
 contains
 
+  !> The d and n of points with these extents. C refuses a layout that is not known.
+  recursive subroutine measure(extents, layout, d, n)
+    integer(c_int64_t), intent(in) :: extents(2)
+    integer(c_int32_t), intent(in) :: layout
+    integer(c_int64_t), intent(out) :: d, n
+
+    d = extents(merge(2, 1, layout == covey_by_dimension))
+    n = extents(merge(1, 2, layout == covey_by_dimension))
+  end subroutine
+
+  !> The options of a call that takes these as arguments.
+  recursive function options_of(threads, layout, metric) result(options)
+    integer, intent(in), optional :: threads, layout, metric
+    type(covey_kmeans_options) :: options
+
+    options = covey_kmeans_defaults()
+    if (present(threads)) options%threads = threads
+    if (present(layout)) options%layout = layout
+    if (present(metric)) options%metric = metric
+  end function
+
   !> C cannot see the extents of an array, so they are checked here.
   recursive subroutine expect_shape(result, name, array, wanted)
     type(outcome), intent(inout) :: result
     character(*), intent(in) :: name
-    type(*), intent(in), optional :: array(..)
+    type(*), intent(in) :: array(..)
     integer(c_int64_t), intent(in) :: wanted(:)
     character(48) :: found_text, wanted_text
 
-    if (result%status /= covey_ok .or. .not. present(array)) return
+    if (result%status /= covey_ok) return
     if (all(shape(array, c_int64_t) == wanted)) return
     write (found_text, '(*(i0, :, ", "))') shape(array, c_int64_t)
     write (wanted_text, '(*(i0, :, ", "))') wanted
     result%status = covey_invalid_argument
     result%message = 'covey: '//name//' has the shape ('//trim(found_text)//'); it must be (' &
                      //trim(wanted_text)//')'
+  end subroutine
+
+  !> Checks the shape of a contiguous array, and points `lent` at it.
+  recursive subroutine lend(result, name, array, wanted, lent)
+    type(outcome), intent(inout) :: result
+    character(*), intent(in) :: name
+    type(*), target :: array(..)
+    integer(c_int64_t), intent(in) :: wanted(:)
+    type(buffer), intent(out) :: lent
+
+    call expect_shape(result, name, array, wanted)
+    if (size(array, kind=c_int64_t) > 0) lent%at = c_loc(array)
   end subroutine
 
   !> Takes the status of a C call, and its message if it failed.
@@ -119,22 +162,14 @@ contains
   !> Turns C's labels or row numbers into Fortran's.
   recursive subroutine count_from_one(result, numbers)
     type(outcome), intent(in) :: result
-    integer(c_int32_t), contiguous, intent(inout), optional :: numbers(:)
+    integer(c_int32_t), contiguous, intent(inout) :: numbers(:)
     integer(c_int64_t) :: i
 
-    if (result%status /= covey_ok .or. .not. present(numbers)) return
+    if (result%status /= covey_ok) return
     !GCC$ vector
     do i = 1, size(numbers, kind=c_int64_t)
       numbers(i) = numbers(i) + 1
     end do
   end subroutine
-
-  !> 0 is the default of the threads, the metric and the criterion.
-  recursive integer(c_int32_t) function or_zero(choice)
-    integer, intent(in), optional :: choice
-
-    or_zero = 0
-    if (present(choice)) or_zero = choice
-  end function
 
 end module
