@@ -87,10 +87,8 @@ class KMeans {
                                                     options_.threads, options_.metric);
     Clustering<T> trained = train(drawn, start, options_);
 
-    const KMeansOptions labelling = {.clusters = options_.clusters,
-                                     .max_iterations = 0,
-                                     .algorithm = detail::for_one_pass(data.cols()),
-                                     .metric = options_.metric};
+    const KMeansOptions labelling = {
+        .clusters = options_.clusters, .max_iterations = 0, .metric = options_.metric};
     start.values = std::move(trained.centroids);
     Clustering<T> fit = train(data, start, labelling);
     fit.iterations = trained.iterations;

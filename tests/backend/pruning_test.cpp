@@ -75,6 +75,29 @@ TEMPLATE_TEST_CASE("Few centroids and long rows keep the bits of plain Lloyd", "
   }
 }
 
+TEMPLATE_TEST_CASE("Many centroids of long rows keep the bits of plain Lloyd", "", float, double) {
+  for (const Layout layout : all_layouts) {
+    CAPTURE(name(layout));
+    const auto points = make_points<TestType>(layout, 330, sizeof(TestType) == 4 ? 291 : 130);
+    const Matrix<TestType> start = points.topRows(261);
+    const auto expected = reference_lloyd<TestType>(start, points, {}, 2);
+    for (const KernelSet& set : kernel_sets()) {
+      CAPTURE(set.name);
+      const KMeans<TestType> kmeans({.clusters = 261, .max_iterations = 2, .tolerance = 0},
+                                    Cpu(*set.kernels));
+      require_same_fit(kmeans.fit_from(start, points), expected);
+    }
+  }
+}
+
+TEST_CASE("The coarse screen leaves few distances to be measured again") {
+  const auto points =
+      make_points<float>(Layout::heavy_tails, 2000, 200).array().tanh().matrix().eval();
+  const KMeans<float> kmeans(
+      {.clusters = 1024, .max_iterations = 0, .algorithm = Algorithm::lloyd});
+  CHECK(share_measured(kmeans.fit_from(points.topRows(1024), points)) < 1.15);
+}
+
 TEST_CASE("Two centroids that slide along their line open only the rows that they pass") {
   // The rows lie much further from that line than the centroids ever move along it.
   Matrix<float> points = make_points<float>(Layout::uniform, 4000, 2);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <thread>
@@ -74,7 +75,7 @@ constexpr std::pair<Index, Index> codebook_shapes[] = {{1, 3},   {37, 2}, {700, 
 Cpu any_cpu() { return Cpu(*kernel_sets().front().kernels); }
 
 TEST_CASE("Many queries of few centroids get the same labels, and errors by their own rows") {
-  for (const auto& [count, cols] : {std::pair<Index, Index>{3, 260}, {9, 260}, {5, 2}}) {
+  for (const auto& [count, cols] : {std::pair<Index, Index>{3, 260}, {40, 260}, {5, 2}}) {
     CAPTURE(count, cols);
     Matrix<float> queries = make_points<float>(Layout::near_ties, cols > 2 ? 2100 : 66000, cols);
     const Matrix<float> centroids = queries.topRows(count);
@@ -99,6 +100,59 @@ TEMPLATE_TEST_CASE("A codebook finds the nearest centroids, and the lowest among
       require_plain_answers<TestType>(points.topRows(centroids), points.bottomRows(91),
                                       std::min<Index>(centroids, centroids == 17 ? 17 : 5));
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("Few centroids label rows where they lie, in any layout", "", float, double) {
+  using T = TestType;
+  using ColumnMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+  constexpr std::pair<Index, Index> shapes[] = {{1, 1},  {16, 3},  {6, 5},   {64, 13},
+                                                {7, 67}, {2, 130}, {13, 531}};
+  for (const Layout layout : all_layouts) {
+    for (const auto& [count, cols] : shapes) {
+      const auto points = make_points<T>(layout, count + 76, cols);
+      const Matrix<T> queries = points.bottomRows(77);
+      const Matrix<Label> found = reference_neighbors<T>(points.topRows(count), queries, 1).labels;
+      const Labels expected(found.data(), found.data() + found.size());
+      const Matrix<T> spread = tabulate<T>(queries.rows(), 2 * cols, [&](Index row, Index col) {
+        return col % 2 == 0 ? queries(row, col / 2) : std::numeric_limits<T>::quiet_NaN();
+      });
+      for (const KernelSet& set : kernel_sets()) {
+        CAPTURE(name(layout), count, cols, set.name);
+        const Codebook<T> codebook(points.topRows(count), 1, Cpu(*set.kernels));
+        require_same_bits(codebook.nearest(queries), expected);
+        require_same_bits(codebook.nearest(ColumnMajor(queries)), expected);
+        require_same_bits(codebook.nearest({spread.data(), queries.rows(), cols, 2 * cols, 2}),
+                          expected);
+      }
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("Few centroids refuse the first bad value, wherever it is", "", float, double) {
+  using Limits = std::numeric_limits<TestType>;
+  const Index count = GENERATE(1, 5);
+  const Index cols = GENERATE(3, 10, 150);
+  const auto points = make_points<TestType>(Layout::blobs, 100, cols);
+  const Codebook<TestType> codebook(points.topRows(count));
+  std::vector<TestType> values = {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()};
+  if (sizeof(TestType) == 8) values.push_back(Limits::max());
+  for (const TestType bad : values) {
+    Matrix<TestType> queries = points;
+    queries(97, 0) = queries(42, cols - 1) = bad;
+    CHECK_REFUSED("at row 42, column " + std::to_string(cols - 1), codebook.nearest(queries));
+  }
+}
+
+TEST_CASE(
+    "Rows that are parallel to centroids fill the coarse screen's sums, and keep their labels") {
+  for (const Index cols : {128, 256, 300, 1030}) {
+    // Values of one size and sign reach the largest sums, and single spikes the largest bytes.
+    const auto points = tabulate<float>(300, cols, [](Index row, Index col) {
+      const double size = (row % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(row) / 97);
+      return row % 3 == 0 ? size : row % 3 == 1 ? size * (col % 2) : size * (col == row % 128);
+    });
+    require_plain_answers<float>(points.topRows(257), points.bottomRows(90), 2);
   }
 }
 

@@ -60,7 +60,8 @@ std::vector<NamedInput<T>> subnormal_inputs() {
 template <Scalar T>
 std::vector<NamedInput<T>> threaded_inputs() {
   return {make_input<T>(Layout::blobs, {12000, 3, 24}, Weighting::none),
-          make_input<T>(Layout::blobs, {3000, 24, 40}, Weighting::fractional)};
+          make_input<T>(Layout::blobs, {3000, 24, 40}, Weighting::fractional),
+          make_input<T>(Layout::blobs, {1500, 130, 6}, Weighting::none)};
 }
 
 template std::vector<NamedInput<float>> hard_inputs();

@@ -35,11 +35,6 @@ constexpr bool suits_tree(Index dims, Index clusters, Index passes) {
   return clusters >= std::max<Index>(16, neighbours / 2);
 }
 
-/// The algorithm to label points once with. In many dimensions it keeps nothing for a later pass.
-constexpr Algorithm for_one_pass(Index dims) {
-  return dims <= 16 ? Algorithm::automatic : Algorithm::lloyd;
-}
-
 }  // namespace detail
 
 /// What a back end is bound to: the points, and what will be asked about them.
@@ -96,9 +91,10 @@ class Problem {
     return *tree_;
   }
 
-  detail::QuantizedBlocks<T>& quantized() {
-    if (lender_ != nullptr) return lender_->quantized();
-    const bool keep = algorithm_ != Algorithm::lloyd && !data_.is_streamed();
+  /// The first caller says whether it will read the rows again, and so whether they are kept.
+  detail::QuantizedBlocks<T>& quantized(bool rereads = true) {
+    if (lender_ != nullptr) return lender_->quantized(rereads);
+    const bool keep = rereads && algorithm_ != Algorithm::lloyd && !data_.is_streamed();
     if (!quantized_) quantized_.emplace(data_, frame_, keep);
     return *quantized_;
   }

@@ -11,6 +11,7 @@
 #include "covey/core/parallel.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/data/frame.hpp"
+#include "covey/simd/coarse_types.hpp"
 #include "covey/simd/tile_types.hpp"
 
 namespace covey::detail {
@@ -38,12 +39,6 @@ struct Quantization {
   }
 };
 
-/// The rows from `first` on.
-inline simd::QuantizedRows rows_from(simd::QuantizedRows rows, Index first) {
-  return {rows.values + first * 2 * rows.pairs, rows.steps + first, rows.squared_norms + first,
-          rows.pairs};
-}
-
 /// Storage for quantized rows.
 class QuantizedStore {
  public:
@@ -54,13 +49,37 @@ class QuantizedStore {
   }
 
   simd::QuantizedRows from(Index first) {
-    return rows_from({values_.data(), sizes_.data(), &sizes_[sizes_.size() / 2], pairs_}, first);
+    return simd::rows_from({values_.data(), sizes_.data(), &sizes_[sizes_.size() / 2], pairs_},
+                           first);
   }
 
  private:
   Buffer<std::int16_t> values_;
   Buffer<float> sizes_;
   Index pairs_ = 0;
+};
+
+/// Storage for coarse rows.
+class CoarseStore {
+ public:
+  void make_room(Index rows, Index dims) {
+    words_.make_room(rows * simd::coarse_words(dims));
+    sizes_.make_room(3 * rows);
+  }
+
+  void clear() {
+    words_.fill(0);
+    sizes_.fill(0);
+  }
+
+  [[nodiscard]] simd::CoarseRows view() {
+    const Index rows = sizes_.size() / 3;
+    return {words_.data(), sizes_.data(), &sizes_[rows], &sizes_[2 * rows]};
+  }
+
+ private:
+  Buffer<std::int32_t> words_;
+  Buffer<float> sizes_;
 };
 
 using simd::max_block_rows;

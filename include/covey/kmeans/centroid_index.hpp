@@ -125,7 +125,7 @@ class CentroidIndex {
 
   const TileSet& tiles() const {
     std::call_once(tiles_built_, [&] {
-      tiles_ = TileSet::for_dense_search(data_.rows(), data_.cols());
+      tiles_ = TileSet::for_one_search(data_.rows(), data_.cols(), kernels());
       tiles_->load(centroids_, frame_, kernels(), data_.threads());
     });
     return *tiles_;

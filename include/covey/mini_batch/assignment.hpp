@@ -21,7 +21,7 @@ struct Assignment {
 template <Scalar T, BackendFor<T> Backend>
 Assignment assign_and_refill(const Dataset<T>& data, const Backend& backend, double reach,
                              Matrix<T>& centroids, std::vector<double>& settled) {
-  Problem<T> problem(data, centroids.rows(), for_one_pass(data.cols()), reach, 1);
+  Problem<T> problem(data, centroids.rows(), Algorithm::automatic, reach, 1);
   auto step = backend.bind(problem);
   Partition<T> partition(data.rows());
   StepReport report = step.assign(centroids, partition);

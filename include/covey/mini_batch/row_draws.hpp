@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
+#include "covey/core/parallel.hpp"
 #include "covey/core/random.hpp"
 #include "covey/core/shuffle.hpp"
 #include "covey/data/weight_line.hpp"
@@ -22,16 +24,25 @@ class RowDraws {
         spacing_(line_.length() / static_cast<double>(pass_)),
         random_(random),
         order_(pass_, random_),
-        drawn_(pass_) {}
+        drawn_(pass_),
+        threads_(data.threads()) {}
 
   /// The number of draws in a pass.
   [[nodiscard]] Index pass() const { return pass_; }
 
   std::vector<Index> next(Index count) {
     std::vector<Index> rows(count);
-    for (Index& row : rows) {
+    for (Index done = 0; done < count;) {
       if (drawn_ == pass_) start_pass();
-      row = line_.row_at((static_cast<double>(order_[drawn_++]) + offset_) * spacing_);
+      const Index part = std::min(count - done, pass_ - drawn_);
+      parallel_blocks(part, 512, threads_, [&](Range range, int) {
+        for (Index i = range.first; i < range.last; ++i) {
+          rows[done + i] =
+              line_.row_at((static_cast<double>(order_[drawn_ + i]) + offset_) * spacing_);
+        }
+      });
+      done += part;
+      drawn_ += part;
     }
     return rows;
   }
@@ -48,6 +59,7 @@ class RowDraws {
   Random random_;
   Shuffle order_;
   Index drawn_;
+  int threads_;
   double offset_ = 0;
 };
 

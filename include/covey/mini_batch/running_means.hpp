@@ -23,13 +23,13 @@ class RunningMeans {
   RunningMeans(const Matrix<T>& start, const Dataset<T>& data, Averaging averaging)
       : means_(start, data.kernels()),
         is_spherical_(data.metric() == Metric::cosine()),
+        labelling_(start),
         weights_(start.rows()),
         settled_(start.rows()),
         averaging_(averaging),
         reach_(data.magnitudes().largest),
         rows_at_revival_(4 * static_cast<double>(start.rows())) {
     for (const Label label : distinct_rows(start)) settled_[label] = 1;
-    if (is_spherical_) labelling_ = start;
   }
 
   [[nodiscard]] const Matrix<T>& centroids() const {
@@ -40,7 +40,7 @@ class RunningMeans {
   template <BackendFor<T> Backend>
   Index take(const Dataset<T>& batch, const Backend& backend, bool may_revive) {
     reach_ = std::max(reach_, batch.magnitudes().largest);
-    if (!is_spherical_) labelling_ = means_.rounded();
+    if (!is_spherical_) copy_means(batch.threads());
     const auto [labels, report] = assign_and_refill(batch, backend, reach_, labelling_, settled_);
     for (Index label = 0; label < labelling_.rows(); ++label) {
       if (weights_[label] == 0) means_.place(label, &labelling_(label, 0));  // if it was refilled
@@ -66,6 +66,13 @@ class RunningMeans {
   }
 
  private:
+  void copy_means(int threads) {
+    parallel_blocks(labelling_.size(), 1 << 15, threads, [&](Range range, int) {
+      std::copy_n(means_.rounded().data() + range.first, range.size(),
+                  labelling_.data() + range.first);
+    });
+  }
+
   /// Fades the weights to a window of 25 rows a cluster, and a sixth of all that came before. A
   /// shorter one leaves the means noisy, and a longer one stale. As it grows, the step decays.
   void count(const WeightLine& batch) {

@@ -47,6 +47,18 @@ COVEY_INLINE Ints add_pair_products(Ints sums, Ints a, Ints b) {
   return sums;
 }
 
+/// The sums are two of 16 bits in each lane, which wrap round.
+COVEY_INLINE Ints add_byte_products(Ints sums, Ints a, Ints b) {
+  const __m256i pairs = _mm256_maddubs_epi16(as<__m256i>(a), as<__m256i>(b));
+  asm("vpaddw {%1, %0, %0|%0, %0, %1}" : "+x"(sums) : "x"(pairs));  // for the same reason
+  return sums;
+}
+
+COVEY_INLINE Ints byte_difference(Ints a, Ints b) {
+  const __m256i halves = _mm256_sub_epi16(as<__m256i>(a), as<__m256i>(b));
+  return as<Ints>(_mm256_madd_epi16(halves, _mm256_set1_epi16(1)));
+}
+
 COVEY_INLINE unsigned at_most(Floats a, Floats b) {
   return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
 }

@@ -31,6 +31,13 @@ COVEY_INLINE Ints add_pair_products(Ints sums, Ints a, Ints b) {
   return sums;
 }
 
+COVEY_INLINE Ints add_byte_products(Ints sums, Ints a, Ints b) {
+  asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums) : "v"(a), "v"(b));
+  return sums;
+}
+
+COVEY_INLINE Ints byte_difference(Ints a, Ints b) { return a - b; }
+
 COVEY_INLINE unsigned at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 
 COVEY_INLINE Ints compress(Ints values, unsigned chosen) {

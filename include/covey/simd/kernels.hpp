@@ -3,6 +3,7 @@
 // What the vector kernels take and do. Only pointers and sizes cross their edge.
 
 #include "covey/core/index.hpp"
+#include "covey/simd/coarse_types.hpp"
 #include "covey/simd/list_types.hpp"
 #include "covey/simd/row_types.hpp"
 #include "covey/simd/tile_types.hpp"
@@ -17,6 +18,7 @@ namespace covey::simd {
 struct Kernels {
   SumKernels sums;
   TileKernels tiles;
+  CoarseKernels coarse;
   FewKernels few;
   ListKernels lists;
   TreeKernels trees;

@@ -9,6 +9,7 @@
 #include "covey/simd/quantize.inl"
 #include "covey/simd/tile_product.inl"
 #include "covey/simd/tiles.inl"
+#include "covey/simd/coarse.inl"
 #include "covey/simd/bounds.inl"
 #include "covey/simd/lists.inl"
 #include "covey/simd/transpose.inl"
@@ -26,6 +27,7 @@ inline constexpr Kernels kernels = {
     .sums = {fold, mean},
     .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
               score_trials},
+    .coarse = coarse_kernels<>(),
     .few = {follow_leads, record_leads},
     .lists = {nearest, keep_undominated, measure_points, score_trial, choose_sides, split,
               interval},

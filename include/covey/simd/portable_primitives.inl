@@ -11,6 +11,16 @@ COVEY_INLINE Doubles fused(Doubles a, Doubles b, Doubles c) {
 
 COVEY_INLINE Doubles widen(HalfFloats values) { return __builtin_convertvector(values, Doubles); }
 
+/// Each lane of `a` holds four bytes below 128, and of `b` four signed ones. Adds their products to
+/// `sums`, which only `byte_difference` can read.
+COVEY_INLINE Ints add_byte_products(Ints sums, Ints a, Ints b) {
+  for (int shift = 0; shift < 32; shift += 8) sums += (a << shift >> 24) * (b << shift >> 24);
+  return sums;
+}
+
+/// The difference of two such sums, if that of each half of the lane's bytes fits in int16.
+COVEY_INLINE Ints byte_difference(Ints a, Ints b) { return a - b; }
+
 /// Moves the lanes whose bit is set to the front.
 COVEY_INLINE Ints compress(Ints values, unsigned chosen) {
   std::int32_t kept[lanes] = {};

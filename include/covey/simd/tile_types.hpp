@@ -21,6 +21,12 @@ struct QuantizedRows {
   Index pairs;  ///< of columns; see `pair_count`
 };
 
+/// The rows from `first` on.
+inline QuantizedRows rows_from(QuantizedRows rows, Index first) {
+  return {rows.values + first * 2 * rows.pairs, rows.steps + first, rows.squared_norms + first,
+          rows.pairs};
+}
+
 /// Rows are padded with zeros to a multiple of four columns.
 constexpr Index pair_count(Index dims) { return detail::round_up(dims, 4) / 2; }
 

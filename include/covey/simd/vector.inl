@@ -78,13 +78,17 @@ struct Swapped {
 
 enum class Reduction { sum, least, greatest };
 
+template <Reduction How, class Vector>
+COVEY_INLINE Vector combine(Vector a, Vector b) {
+  if constexpr (How == Reduction::sum) return a + b;
+  return How == Reduction::least ? min(a, b) : max(a, b);
+}
+
 template <Reduction How, class Vector, int Run = lanes / 2>
 COVEY_INLINE auto reduce(Vector values) {
   const auto others =
       as<Vector>(shuffle<Swapped<Run>>(as<Ints>(values), as<Ints>(values), LaneNumbers{}));
-  if constexpr (How == Reduction::sum) values += others;
-  if constexpr (How == Reduction::least) values = min(values, others);
-  if constexpr (How == Reduction::greatest) values = max(values, others);
+  values = combine<How>(values, others);
   if constexpr (Run * 4 > sizeof values[0]) {  // lanes of eight bytes stop one step sooner
     return reduce<How, Vector, Run / 2>(values);
   } else {
@@ -92,16 +96,21 @@ COVEY_INLINE auto reduce(Vector values) {
   }
 }
 
-/// With `Count == lanes`, lane `i` of the result is the sum of the lanes of `vectors[i]`.
-template <int Count, class Vector>
-COVEY_INLINE Vector sum_each(const Vector* vectors) {
+/// With `Count == lanes`, lane `i` of the result is the reduction of `vectors[i]`.
+template <Reduction How, int Count, class Vector>
+COVEY_INLINE Vector reduce_each(const Vector* vectors) {
   if constexpr (Count == 1) {
     return vectors[0];
   } else {
-    const Vector a = sum_each<Count / 2>(vectors);
-    const Vector b = sum_each<Count / 2>(vectors + Count / 2);
-    return interleave<Count / 2, false>(a, b) + interleave<Count / 2, true>(a, b);
+    const Vector a = reduce_each<How, Count / 2>(vectors);
+    const Vector b = reduce_each<How, Count / 2>(vectors + Count / 2);
+    return combine<How>(interleave<Count / 2, false>(a, b), interleave<Count / 2, true>(a, b));
   }
+}
+
+template <int Count, class Vector>
+COVEY_INLINE Vector sum_each(const Vector* vectors) {
+  return reduce_each<Reduction::sum, Count>(vectors);
 }
 
 COVEY_INLINE Doubles load_doubles(const double* from) { return load<Doubles>(from); }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "covey/backend/concept.hpp"
+#include "covey/backend/tiles/dense_step.hpp"
 #include "covey/backend/tiles/tile_order.hpp"
 #include "covey/backend/tiles/tile_search.hpp"
 #include "covey/backend/tiles/tile_set.hpp"
@@ -33,6 +34,11 @@ class BoundsStep {
     if (partition.is_blank()) passes_ = 0;
     // The first update moves the centroids so far that no bound survives it. After it they are
     // close to where they will stay, which is the time to group them.
+    if (passes_ == 0 && TileSet::suits_coarse(centroids.rows(), data.cols(), data.kernels())) {
+      ++passes_;
+      return {Algorithm::bounds,
+              DenseStep<T>(problem_).assign(centroids, partition).distance_count};
+    }
     const bool has_bounds = passes_ > (tiles_.groups() > 1 ? 1 : 0);
     if (has_bounds) {
       measure_drifts(centroids);

@@ -20,7 +20,7 @@ Index assign_densely(const Dataset<T>& data, QuantizedBlocks<T>& blocks, const M
     bounds.make_room(1, blocks.block_rows(), tiles.groups());
     const typename TileSearch<T>::Task task = {data,      range, blocks, worker, bounds.block(0),
                                                centroids, tiles};
-    write_labels<T>(task, search.search_all(task), partition);
+    write_labels<T>(task, search.search_once(task), partition);
   });
   Index distance_count = 0;
   workers.for_each([&](Worker& worker) { distance_count += worker.search.take_distance_count(); });
@@ -34,13 +34,14 @@ class DenseStep {
  public:
   explicit DenseStep(Problem<T>& problem)
       : problem_(problem),
-        tiles_(TileSet::for_dense_search(problem.clusters(), problem.data().cols())) {}
+        tiles_(TileSet::for_one_search(problem.clusters(), problem.data().cols(),
+                                       problem.data().kernels())) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
     const Dataset<T>& data = problem_.data();
     tiles_.load(centroids, problem_.frame(), data.kernels(), data.threads());
-    return {Algorithm::lloyd,
-            assign_densely(data, problem_.quantized(), centroids, tiles_, partition)};
+    QuantizedBlocks<T>& blocks = problem_.quantized(problem_.passes() > 2);
+    return {Algorithm::lloyd, assign_densely(data, blocks, centroids, tiles_, partition)};
   }
 
  private:

@@ -73,6 +73,27 @@ class TileSearch {
     return settle(task, std::span(all, count));
   }
 
+  /// The same, for when the bounds will not be used again, and so may be the coarse screen's.
+  std::span<const std::int32_t> search_once(const Task& task) {
+    const Index count = task.range.size();
+    if (!task.tiles.is_coarse() || !coarse_pays_ || count < 16) return search_all(task);
+    const simd::CoarseKernels& kernels = task.data.kernels().coarse;
+    make_room(task);
+    rows_ = task.blocks.rows(task.range, task.worker);
+    coarse_.make_room(round_up(count, 16), task.data.cols());
+    kernels.coarsen(rows_, count, coarse_.view());
+    std::fill_n(task.bounds.upper, count, unknown);
+    for (Index group = 0; group < task.tiles.groups(); ++group) {
+      kernels.bound(rows_, coarse_.view(), count, task.tiles.group(group), task.tiles.coarse(),
+                    leaders(task), task.bounds.lower_of(group));
+    }
+    distance_count_ += count * task.tiles.size();
+    const Index before = distance_count_;
+    const auto all = scan_open(task, std::span(simd::first_rows(count).rows, count));
+    coarse_pays_ = 3 * (distance_count_ - before) < count * task.tiles.size();
+    return all;
+  }
+
   /// Loosens the bounds by the centroids' drifts, and measures only what they leave open. Returns
   /// the rows whose slot may have changed.
   std::span<const std::int32_t> search_open(const Task& task, const float* slot_drifts,
@@ -88,13 +109,7 @@ class TileSearch {
     if (active == 0) return {};
 
     rows_ = task.blocks.rows(task.range, task.worker, {active_.data(), active});
-    scan_own_groups(task, active);
-    for (Index group = 0; group < task.tiles.groups(); ++group) {
-      const Index open = kernels.rows_open_to(count, task.tiles.group(group), leaders(task),
-                                              task.bounds.lower_of(group), list_.data());
-      scan(task, {list_.data(), open}, group);
-    }
-    return settle(task, std::span(active_.data(), active));
+    return scan_open(task, std::span(active_.data(), active));
   }
 
   /// The distances measured since the last call.
@@ -127,13 +142,25 @@ class TileSearch {
     distance_count_ += rows.count * (tiles.last_slot - tiles.first_slot);
   }
 
+  /// Measures the groups that the bounds leave open to some rows.
+  std::span<const std::int32_t> scan_open(const Task& task, std::span<const std::int32_t> rows) {
+    scan_own_groups(task, rows);
+    for (Index group = 0; group < task.tiles.groups(); ++group) {
+      const Index open = task.data.kernels().tiles.rows_open_to(
+          task.range.size(), task.tiles.group(group), leaders(task), task.bounds.lower_of(group),
+          list_.data());
+      scan(task, {list_.data(), open}, group);
+    }
+    return settle(task, rows);
+  }
+
   /// A row's own group comes first, since a tight upper bound closes most of the others.
-  void scan_own_groups(const Task& task, Index active) {
+  void scan_own_groups(const Task& task, std::span<const std::int32_t> rows) {
+    const Index active = std::ssize(rows);
     const Index groups = task.tiles.groups();
     const auto group_of = [&](std::int32_t row) {
       return task.tiles.group_of(task.bounds.slots[row]);
     };
-    const std::span rows(active_.data(), active);
     ends_.make_room(groups);
     std::fill_n(ends_.data(), groups, 0);
     for (const std::int32_t row : rows) ++ends_[group_of(row)];
@@ -223,6 +250,8 @@ class TileSearch {
   }
 
   simd::QuantizedRows rows_{};  // of the block in hand; only the active ones need be there
+  CoarseStore coarse_;
+  bool coarse_pays_ = true;
   Buffer<std::int32_t> active_;
   Buffer<std::int32_t> list_;
   Buffer<Index> ends_;
