@@ -13,7 +13,7 @@ from .density_peers import has_r_dbscan
 from .generators import MissingDataError
 from .race import Race
 from .results import Results, describe_machine, describe_peers
-from .rows import BENCHMARK_SECTIONS, COVEY, ONEDAL, R_DBSCAN, ROWS, Row
+from .rows import BENCHMARK_SECTIONS, COVEY, ONE_THREAD, ONEDAL, R_DBSCAN, ROWS, Row
 from .suite import FMA_PEAK, Suite
 from .tables import duration, report
 
@@ -27,6 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rows", default="", metavar="REGEX", help="time only the rows whose names match")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: every core")
     add("--reuse-peers", action="store_true", help="keep the peers' stored times, for tuning")
+    add("--scaling", action="store_true", help="also time covey on one thread")
     add("--write-docs", action="store_true", help="write the stored rows to docs/benchmarks.md")
     add("--build", type=Path, default=ROOT / "build/bench", help="the bench preset's folder")
     add("--workloads", type=Path, default=ROOT / "build/workloads", help="the cache of data sets")
@@ -55,17 +56,20 @@ def cache_workloads(rows: list[Row], folder: Path) -> list[Row]:
     return ready
 
 
-def time_rows(rows: list[Row], suite: Suite, results: Results, reuse_peers: bool) -> None:
+def time_rows(
+    rows: list[Row], suite: Suite, results: Results, arguments: argparse.Namespace
+) -> None:
+    own = [COVEY, ONE_THREAD] if arguments.scaling else [COVEY]
     with closing(Race(suite)) as race:
         for row in rows:
-            stored = results.rows.get(row.name, {}) if reuse_peers else {}
+            stored = results.rows.get(row.name, {}) if arguments.reuse_peers else {}
             peers = [peer for peer in row.peers if peer not in stored]
             if ONEDAL in peers and not find_spec("sklearnex"):  # It exists only for x86-64.
                 peers.remove(ONEDAL)
             if R_DBSCAN in peers and not has_r_dbscan():
                 print(f"{row.name} has no peer: it needs Rscript with the package dbscan")
                 peers.remove(R_DBSCAN)
-            results.rows[row.name] = stored | race.run(row, [COVEY, *row.algorithms, *peers])
+            results.rows[row.name] = stored | race.run(row, [*own, *row.algorithms, *peers])
             ratio = results.ratio(row)
             progress = f"{row.name}: {duration(results.rows[row.name][COVEY])}"
             print(f"{progress}, {ratio:.1f}x" if ratio else progress, flush=True)
@@ -109,7 +113,7 @@ def main() -> None:
         if time_compiler:
             seconds = suite.compile_seconds()
             results.facts["Compiling a one-file program at -O2"] = f"{seconds:.1f} s"
-        time_rows(rows, suite, results, arguments.reuse_peers)
+        time_rows(rows, suite, results, arguments)
     finally:
         results.save(store)
     print(f"\n{report(rows, results)}", end="")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from statistics import median
 
-from .rows import COVEY, SUPER_8_BIT, Row
+from .rows import COVEY, ONE_THREAD, SUPER_8_BIT, Row
 from .sample import ITERATIONS, Sample
 from .suite import Suite
 from .worker import Worker
@@ -36,7 +36,8 @@ class Race:
             first[name] = self._measure(row, name, first)
 
         exact_peers = (peer for peer in row.peers if peer != SUPER_8_BIT)
-        repeated = [COVEY, *contested(exact_peers, first), *contested(row.algorithms, first)]
+        own = (name for name in (COVEY, ONE_THREAD) if name in first)
+        repeated = [*own, *contested(exact_peers, first), *contested(row.algorithms, first)]
         times = {name: [sample.seconds] for name, sample in first.items()}
         for _ in range(ROUNDS - 1):
             for name in repeated:
@@ -45,6 +46,8 @@ class Race:
         return {name: replace(first[name], seconds=median(times[name])) for name in first}
 
     def _measure(self, row: Row, contender: str, first: dict[str, Sample]) -> Sample:
+        if contender == ONE_THREAD:
+            return self._suite.measure(row.benchmarks()[COVEY], threads=1)
         if benchmark := row.benchmarks().get(contender):
             return self._suite.measure(benchmark)
         if contender not in self.workers:

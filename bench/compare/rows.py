@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .workloads import FRITZKE_SETS, MELO_SIZES, WORKLOADS, Workload
 
 COVEY = "covey"
+ONE_THREAD = "covey on one thread"
 LLOYD = "scikit-learn"
 ELKAN = "scikit-learn elkan"
 ONEDAL = "oneDAL"
@@ -111,6 +112,8 @@ BENCHMARK_SECTIONS = {
         other("nearest", "mnist", 1.5),
         other("nearest", "few-5d", 1.5),
         other("nearest", "few-40d", 1.5),
+        other("nearest", "long-rows", 1.5),
+        other("nearest", "embeddings", 1.5),
         other("nearest_one", "mnist", 10),
         other("calinski_harabasz", "mnist", 5),
         other("davies_bouldin", "mnist", 3),
@@ -167,6 +170,23 @@ DENSITY_SECTIONS = {
                 ("spanning_tree", QUITEFASTMST, 1.2),
             )
             for name in ("gaussians-250k", "gaussians-5d")
+        ),
+    ],
+    "Density clustering of awkward inputs": [
+        *(
+            Row("dbscan", WORKLOADS[name], (DBSCAN, LLOYD), 2)
+            for name in ("gaussians-5k", "uniform-7d", "tails-4d", "repeats-3d")
+        ),
+        Row("dbscan", WORKLOADS["wide-eps"], (DBSCAN,), 2),  # scikit-learn would store 10^9 pairs.
+        Row("dbscan", WORKLOADS["groups-14d"], (DBSCAN, LLOYD, ONEDAL), 2),
+        *(Row("optics", WORKLOADS[name], (R_DBSCAN,), 2) for name in ("uniform-7d", "tails-4d")),
+        *(
+            Row(call, WORKLOADS[name], (peer,), target)
+            for call, peer, target in (
+                ("hdbscan", FAST_HDBSCAN, 2),
+                ("spanning_tree", QUITEFASTMST, 1.2),
+            )
+            for name in ("gaussians-5k", "uniform-7d", "tails-4d", "groups-14d")
         ),
     ],
     "G-OPTICS: the graph, and the ordering from it": [

@@ -1,6 +1,7 @@
 """Runs the C++ side: the Google Benchmark suite, and the compiler."""
 
 import json
+import os
 import shlex
 import subprocess
 import time
@@ -24,14 +25,15 @@ class Suite:
         names = (name for row in cached for name in row.benchmarks().values())
         (self.workloads / "benchmarks.txt").write_text("".join(f"{name}\n" for name in names))
 
-    def measure(self, name: str) -> Sample:
+    def measure(self, name: str, threads: int | None = None) -> Sample:
         command = [
             str(self.build / "bench" / "covey_bench"),
             str(self.workloads),
             f"--benchmark_filter=^{name}/min_time",
             "--benchmark_format=json",
         ]
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+        environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout
         (report,) = json.loads(output)["benchmarks"]
         return Sample(
             seconds=report["real_time"] / 1e3,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .results import Results
-from .rows import COVEY, FLOAT_PEERS, NANOFLANN, SECTIONS, Row
+from .rows import COVEY, FLOAT_PEERS, NANOFLANN, ONE_THREAD, SECTIONS, Row
 from .sample import Sample
 
 ALGORITHMS = ("lloyd", "bounds", "kd_tree")
@@ -42,11 +42,18 @@ def ratios(title: str, rows: Sequence[Row], results: Results) -> str:
             *(row.name, row.workload.shape, duration(samples[COVEY])),
             *(peer, duration(samples.get(peer)), f"{ratio:.1f}x" if ratio else ""),
             f"{target:g}x{'' if ratio >= target else ' missed'}" if ratio and target else "",
+            f"{samples[ONE_THREAD].seconds / samples[COVEY].seconds:.1f}x"
+            if ONE_THREAD in samples
+            else "",
             *(value(samples[COVEY]), value(samples.get(peer))),
         ]
 
     header = ["Row", "n x d, k", "covey", "Fastest peer", "Its time", "Ratio", "Target"]
-    return table(title, [*header, "covey's SSE or score", "The peer's"], list(map(line, rows)))
+    return table(
+        title,
+        [*header, "Over one thread", "covey's SSE or score", "The peer's"],
+        list(map(line, rows)),
+    )
 
 
 def every_peer(rows: Sequence[Row], results: Results) -> str:

@@ -136,5 +136,19 @@ _WORKLOADS = [
     gaussians("gaussians-10m", 10_000_000, 3, 0.05, 10),
     replace(blobs("blobs-32d", 50_000, 32, 20), neighborhood=(8.5, 10)),
     Workload("normal-32d", 50_000, 32, 1, generators.normal, neighborhood=(4.8, 10)),
+    Workload("uniform-7d", 60_000, 7, 1, generators.uniform, neighborhood=(0.24, 8)),
+    replace(blobs("groups-14d", 30_000, 14, 9, reach=3), neighborhood=(4.2, 15)),
+    Workload(
+        "tails-4d", 90_000, 4, 30, partial(generators.heavy_tails, groups=30), neighborhood=(0.7, 6)
+    ),
+    Workload(
+        "repeats-3d",
+        200_000,
+        3,
+        1,
+        partial(generators.duplicates, distinct=9_000),
+        neighborhood=(0.1, 50),
+    ),
+    gaussians("wide-eps", 300_000, 3, 1.5, 400),
 ]
 WORKLOADS = {workload.name: workload for workload in _WORKLOADS}

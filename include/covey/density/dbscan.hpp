@@ -3,6 +3,7 @@
 // DBSCAN (Ester, Kriegel, Sander and Xu, 1996) without stored neighbourhoods.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
@@ -42,20 +43,26 @@ namespace detail {
 template <Scalar T>
 Index label_cores(const LeafIndex<T>& index, CoreLinks<T> links, Buffer<Label>& labels) {
   // A root is its cluster's first position. Its label holds the lowest row, and then the number.
-  std::vector<Position> roots;
-  for (const Node leaf : index.leaves()) {
+  PerWorker<std::vector<Position>> found(index.data().threads());
+  index.for_each_leaf([&](Node leaf, int worker) {
     links.for_each_piece(leaf, [&](LeafMask piece, Position root) {
-      if (root == index.first(leaf) + first_of(piece)) {
-        roots.push_back(root);
-        labels[root] = index.row(root);
-      }
-      Label lowest = labels[root];
-      for (const int core : EachOf(piece)) {
-        lowest = std::min(lowest, index.row(index.first(leaf) + core));
-      }
-      labels[root] = lowest;
+      if (root != index.first(leaf) + first_of(piece)) return;
+      found[worker].push_back(root);
+      labels[root] = index.row(root);
     });
-  }
+  });
+  index.for_each_leaf([&](Node leaf, int) {
+    links.for_each_piece(leaf, [&](LeafMask piece, Position root) {
+      const std::atomic_ref lowest(labels[root]);
+      Label seen = lowest.load(std::memory_order_relaxed);
+      Label own = seen;
+      for (const int core : EachOf(piece)) own = std::min(own, index.row(index.first(leaf) + core));
+      while (own < seen && !lowest.compare_exchange_weak(seen, own, std::memory_order_relaxed)) {
+      }
+    });
+  });
+  std::vector<Position> roots;
+  found.for_each([&](const auto& own) { roots.insert(roots.end(), own.begin(), own.end()); });
   std::sort(roots.begin(), roots.end(),
             [&](Position a, Position b) { return labels[a] < labels[b]; });
   for (Label number = 0; number < std::ssize(roots); ++number) labels[roots[number]] = number;

@@ -80,6 +80,20 @@ COVEY_INLINE void store_first(void* to, Ints values, Index count) {
   _mm256_maskstore_ps(static_cast<float*>(to), first_lanes(count), as<__m256>(values));
 }
 
+COVEY_INLINE Doubles double_root(Doubles values) { return _mm256_sqrt_pd(values); }
+
+COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
+  return as<Ints>(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+}
+
+COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
+  return as<Ints>(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+}
+
+COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
+  return as<Shorts>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
+}
+
 #include "covey/simd/kernels.inl"
 
 }  // namespace covey::simd::avx2

@@ -4,6 +4,7 @@
 
 #include <immintrin.h>
 
+#include "covey/simd/baseline.hpp"
 #include "covey/simd/target.hpp"
 
 COVEY_BEGIN_AVX512
@@ -56,6 +57,20 @@ COVEY_INLINE Ints load_first(const void* from, Index count) {
 
 COVEY_INLINE void store_first(void* to, Ints values, Index count) {
   _mm512_mask_storeu_epi32(to, first_lanes(count), as<__m512i>(values));
+}
+
+COVEY_INLINE Doubles double_root(Doubles values) { return _mm512_maskz_sqrt_pd(0xff, values); }
+
+COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
+  return as<Ints>(_mm512_maskz_cvtepu8_epi32(0xffff, as<__m128i>(load<baseline::Ints>(from))));
+}
+
+COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
+  return as<Ints>(_mm512_maskz_cvtepu16_epi32(0xffff, as<__m256i>(load<HalfShorts>(from))));
+}
+
+COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
+  return as<Shorts>(_mm512_cvtepu8_epi16(as<__m256i>(load<HalfShorts>(from))));
 }
 
 #include "covey/simd/kernels.inl"

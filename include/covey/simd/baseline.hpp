@@ -20,6 +20,7 @@ inline constexpr Index accumulators = 8;
 #if defined(__x86_64__)
 
 COVEY_INLINE Floats square_root(Floats values) { return _mm_sqrt_ps(values); }
+COVEY_INLINE Doubles double_root(Doubles values) { return _mm_sqrt_pd(values); }
 
 COVEY_INLINE Ints add_pair_products(Ints sums, Ints a, Ints b) {
   sums += as<Ints>(_mm_madd_epi16(as<__m128i>(a), as<__m128i>(b)));
@@ -32,6 +33,7 @@ COVEY_INLINE unsigned at_most(Floats a, Floats b) { return _mm_movemask_ps(_mm_c
 #elif defined(__aarch64__)
 
 COVEY_INLINE Floats square_root(Floats values) { return vsqrtq_f32(values); }
+COVEY_INLINE Doubles double_root(Doubles values) { return vsqrtq_f64(values); }
 
 COVEY_INLINE Ints add_pair_products(Ints sums, Ints a, Ints b) {
   // The unzipping is shared by all products of one operand, which leaves two instructions.

@@ -1,15 +1,16 @@
 // Float products of the caller's rows with a few centroids. For so few, rounding the rows to int16
 // would cost more than it saves, and most of a tile would be empty.
 
-inline constexpr Index panel_vectors = 4;
-inline constexpr Index panel_rows = panel_vectors * lanes;
+/// The rows that are measured together.
+inline constexpr Index strip_vectors = 4;
+inline constexpr Index strip_rows = strip_vectors * lanes;
 
-using PanelValues = Floats[panel_vectors];
+using StripValues = Floats[strip_vectors];
 
-/// For each row of a panel, sums over the columns so far.
-struct PanelSums {
-  PanelValues squared_norms;
-  PanelValues products[most_few_centroids + 1];
+/// For each row of a strip, sums over the columns so far.
+struct StripSums {
+  StripValues squared_norms;
+  StripValues products[most_few_centroids + 1];
 };
 
 /// Memory that is fetched bit by bit during the products, as a burst would stall them.
@@ -21,16 +22,16 @@ struct Fetch {
 /// Adds the products of transposed columns with `Count` centroids from `label` on. The first two
 /// also take the rows' norms, for which their pass has registers to spare.
 template <Index Count, bool TakesNorms>
-COVEY_INLINE void add_columns(const PanelValues* columns, Index first, Index last,
-                              const FewCentroids& centroids, Index label, PanelSums& totals,
+COVEY_INLINE void add_columns(const StripValues* columns, Index first, Index last,
+                              const FewCentroids& centroids, Index label, StripSums& totals,
                               Fetch& fetch) {
-  PanelValues sums[Count + 1] = {};
+  StripValues sums[Count + 1] = {};
   const float* factors = centroids.factors + label * centroids.stride;
   for (Index col = first; col < last; ++col) {
     COVEY_UNROLL
     for (Index i = 0; i < lanes / 4; ++i, fetch.next += fetch.step) __builtin_prefetch(fetch.next);
     COVEY_UNROLL
-    for (Index v = 0; v < panel_vectors; ++v) {
+    for (Index v = 0; v < strip_vectors; ++v) {
       const Floats values = columns[col - first][v];
       COVEY_UNROLL
       for (Index i = 0; i < Count; ++i) sums[i][v] += values * factors[i * centroids.stride + col];
@@ -41,14 +42,14 @@ COVEY_INLINE void add_columns(const PanelValues* columns, Index first, Index las
   for (Index i = 0; i < Count + (TakesNorms ? 1 : 0); ++i) {
     Floats* total = i < Count ? totals.products[label + i] : totals.squared_norms;
     COVEY_UNROLL
-    for (Index v = 0; v < panel_vectors; ++v) {
+    for (Index v = 0; v < strip_vectors; ++v) {
       total[v] = first == 0 ? sums[i][v] : total[v] + sums[i][v];
     }
   }
 }
 
-[[gnu::noinline]] inline void add_columns(const PanelValues* columns, Index first, Index last,
-                                          const FewCentroids& centroids, PanelSums& totals,
+[[gnu::noinline]] inline void add_columns(const StripValues* columns, Index first, Index last,
+                                          const FewCentroids& centroids, StripSums& totals,
                                           Fetch fetch) {
   add_columns<2, true>(columns, first, last, centroids, 0, totals, fetch);
   Index label = 2;
@@ -64,17 +65,17 @@ COVEY_INLINE void add_columns(const PanelValues* columns, Index first, Index las
 template <class T>
 COVEY_INLINE void multiply_across(const StridedRows<T>& rows, const std::int32_t* listed,
                                   FrameMap<T> frame, const FewCentroids& centroids,
-                                  PanelSums& totals) {
-  PanelValues columns[most_few_terms];
+                                  StripSums& totals) {
+  StripValues columns[most_few_terms];
   const Index passes = (centroids.count + 3) / 3;
   const Fetch fetch = {
-      reinterpret_cast<const char*>(rows.data + listed[panel_rows] * rows.row_stride),
+      reinterpret_cast<const char*>(rows.data + listed[strip_rows] * rows.row_stride),
       rows.row_stride == rows.dims ? 16 * Index{sizeof(T)} / passes : 0};
   for (Index first = 0; first < rows.dims; first += most_few_terms) {
     const Index last = min(rows.dims, first + most_few_terms);
-    for (Index v = 0; v < panel_vectors; ++v) {
+    for (Index v = 0; v < strip_vectors; ++v) {
       transpose(rows, listed + v * lanes, frame, first, last,
-                reinterpret_cast<float*>(columns) + v * lanes, panel_rows);
+                reinterpret_cast<float*>(columns) + v * lanes, strip_rows);
     }
     add_columns(columns, first, last, centroids, totals, fetch);
   }
@@ -114,11 +115,11 @@ template <Index Count, class T>
   }
 }
 
-/// With a column in each lane, for vector `v` of a panel. Long rows then need no transposing.
+/// With a column in each lane, for vector `v` of a strip. Long rows then need no transposing.
 template <class T>
 COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t* listed, Index v,
                                  FrameMap<T> frame, const FewCentroids& centroids,
-                                 PanelSums& totals) {
+                                 StripSums& totals) {
   constexpr Index most_cols = lanes < 8 ? most_few_terms * lanes : 512;  // keeps factors in cache
   const Index ahead = min(lanes, 1 + 4096 / (min(from.dims, most_cols) * Index{sizeof(T)}));
   for (Index first = 0; first < from.dims; first += most_cols) {
@@ -149,11 +150,11 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
 
 /// Each score is lowered by its own error. So the second least bounds all rivals, and a far
 /// centroid costs the near ones no precision. Values that are not finite leave no lead.
-[[gnu::noinline]] inline void find_leads(const PanelSums& panel, const FewCentroids& centroids,
+[[gnu::noinline]] inline void find_leads(const StripSums& strip, const FewCentroids& centroids,
                                          Index count, Leads found) {
   const float error = centroids.error;
   for (Index row = 0; row < count; row += lanes) {
-    const Floats squared_norms = panel.squared_norms[row / lanes];
+    const Floats squared_norms = strip.squared_norms[row / lanes];
     const Floats sizes = square_root(squared_norms) + smallest_length;
     const Floats slopes = sizes * (2 * error);
     auto first = broadcast<Floats>(infinity);
@@ -164,7 +165,7 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
       const float norm = centroids.norms[label];
       const Floats own_error = (slopes + error * norm) * norm;
       const Floats score =
-          panel.products[label][row / lanes] + centroids.squared_norms[label] - own_error;
+          strip.products[label][row / lanes] + centroids.squared_norms[label] - own_error;
       const Ints wins = score < first;
       labels = wins ? broadcast<Ints>(label) : labels;
       first_error = wins ? own_error : first_error;
@@ -187,11 +188,11 @@ void nearest_of_few(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
                     const FewCentroids& centroids, Leads found) {
   // Adding up the lanes costs more with each centroid, and transposing with each column.
   const bool goes_along = rows.col_stride == 1 && rows.dims >= (6 + centroids.count) * lanes / 2;
-  PanelSums sums;
-  for (Index done = 0; done < list.count; done += panel_rows) {
-    const Index count = min(panel_rows, list.count - done);
-    std::int32_t listed[panel_rows + lanes];
-    for (Index i = 0; i <= panel_rows; i += lanes) store(listed + i, listed_from(list, done + i));
+  StripSums sums;
+  for (Index done = 0; done < list.count; done += strip_rows) {
+    const Index count = min(strip_rows, list.count - done);
+    std::int32_t listed[strip_rows + lanes];
+    for (Index i = 0; i <= strip_rows; i += lanes) store(listed + i, listed_from(list, done + i));
     if (goes_along) {
       for (Index row = 0; row < count; row += lanes) {
         multiply_along(rows, listed + row, row / lanes, frame, centroids, sums);

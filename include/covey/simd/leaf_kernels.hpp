@@ -5,25 +5,8 @@
 #include "covey/simd/dispatch.hpp"
 #include "covey/simd/leaf_types.hpp"
 
-namespace covey::simd::baseline::leaves {
-#include "covey/simd/leaves.inl"
-}  // namespace covey::simd::baseline::leaves
-
-#ifdef __x86_64__
-
-COVEY_BEGIN_AVX2
-namespace covey::simd::avx2::leaves {
-#include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
-}  // namespace covey::simd::avx2::leaves
-COVEY_END_TARGET
-
-COVEY_BEGIN_AVX512
-namespace covey::simd::avx512::leaves {
-#include "covey/simd/leaves.inl"  // NOLINT(readability-duplicate-include): another target
-}  // namespace covey::simd::avx512::leaves
-COVEY_END_TARGET
-
-#endif
+#define COVEY_KERNELS "covey/simd/leaves.inl"
+#include "covey/simd/each_set.inl"
 
 namespace covey::simd {
 

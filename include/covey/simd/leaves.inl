@@ -1,5 +1,7 @@
 // The points of one leaf against a box, or against those of another leaf.
 
+namespace leaves {
+
 COVEY_INLINE LeafMask first_members(Index count) { return ~LeafMask{0} >> (leaf_capacity - count); }
 
 COVEY_INLINE LeafMask members_at_most(Floats values, Floats limits, Index first) {
@@ -164,3 +166,5 @@ inline float cut_at_rank(const float* values, Index count, Index rank) {
 
 inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles, equal_to,
                                         cut_at_rank};
+
+}  // namespace leaves

@@ -3,25 +3,8 @@
 #include "covey/simd/dispatch.hpp"
 #include "covey/simd/manhattan_types.hpp"
 
-namespace covey::simd::baseline {
-#include "covey/simd/manhattan.inl"
-}  // namespace covey::simd::baseline
-
-#ifdef __x86_64__
-
-COVEY_BEGIN_AVX2
-namespace covey::simd::avx2 {
-#include "covey/simd/manhattan.inl"  // NOLINT(readability-duplicate-include): another target
-}  // namespace covey::simd::avx2
-COVEY_END_TARGET
-
-COVEY_BEGIN_AVX512
-namespace covey::simd::avx512 {
-#include "covey/simd/manhattan.inl"  // NOLINT(readability-duplicate-include): another target
-}  // namespace covey::simd::avx512
-COVEY_END_TARGET
-
-#endif
+#define COVEY_KERNELS "covey/simd/manhattan.inl"
+#include "covey/simd/each_set.inl"
 
 namespace covey::simd {
 

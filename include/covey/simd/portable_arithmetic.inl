@@ -5,6 +5,11 @@ COVEY_INLINE Floats square_root(Floats values) {
   return values;
 }
 
+COVEY_INLINE Doubles double_root(Doubles values) {
+  for (int i = 0; i < double_lanes; ++i) values[i] = __builtin_sqrt(values[i]);
+  return values;
+}
+
 /// Each lane of `a` and `b` holds two int16. Adds the two products to that lane of `sums`.
 COVEY_INLINE Ints add_pair_products(Ints sums, Ints a, Ints b) {
   return sums + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);

@@ -44,3 +44,17 @@ COVEY_INLINE Ints load_first(const void* from, Index count) {
 COVEY_INLINE void store_first(void* to, Ints values, Index count) {
   for (Index i = 0; i < count; ++i) store<std::int32_t>(static_cast<char*>(to) + 4 * i, values[i]);
 }
+
+COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
+  using Bytes [[gnu::vector_size(lanes)]] = std::uint8_t;
+  return __builtin_convertvector(__builtin_convertvector(load<Bytes>(from), HalfShorts), Ints);
+}
+
+COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
+  return __builtin_convertvector(load<HalfShorts>(from), Ints) & 0xffff;
+}
+
+COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
+  using Bytes [[gnu::vector_size(2 * lanes)]] = std::uint8_t;
+  return __builtin_convertvector(load<Bytes>(from), Shorts);
+}

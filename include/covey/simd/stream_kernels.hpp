@@ -5,69 +5,8 @@
 #include "covey/simd/dispatch.hpp"
 #include "covey/simd/stream_types.hpp"
 
-namespace covey::simd::baseline {
-
-COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
-  using Bytes [[gnu::vector_size(lanes)]] = std::uint8_t;
-  return __builtin_convertvector(__builtin_convertvector(load<Bytes>(from), HalfShorts), Ints);
-}
-
-COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
-  return __builtin_convertvector(load<HalfShorts>(from), Ints) & 0xffff;
-}
-
-COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
-  using Bytes [[gnu::vector_size(2 * lanes)]] = std::uint8_t;
-  return __builtin_convertvector(load<Bytes>(from), Shorts);
-}
-
-#include "covey/simd/stream.inl"
-
-}  // namespace covey::simd::baseline
-
-#ifdef __x86_64__
-
-COVEY_BEGIN_AVX2
-namespace covey::simd::avx2 {
-
-COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
-  return as<Ints>(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
-}
-
-COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
-  return as<Ints>(_mm256_cvtepu16_epi32(load<__m128i>(from)));
-}
-
-COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
-  return as<Shorts>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
-}
-
-#include "covey/simd/stream.inl"  // NOLINT(readability-duplicate-include): another target
-
-}  // namespace covey::simd::avx2
-COVEY_END_TARGET
-
-COVEY_BEGIN_AVX512
-namespace covey::simd::avx512 {
-
-COVEY_INLINE Ints load_unsigned_bytes(const char* from) {
-  return as<Ints>(_mm512_maskz_cvtepu8_epi32(0xffff, as<__m128i>(load<baseline::Ints>(from))));
-}
-
-COVEY_INLINE Ints load_unsigned_shorts(const char* from) {
-  return as<Ints>(_mm512_maskz_cvtepu16_epi32(0xffff, as<__m256i>(load<HalfShorts>(from))));
-}
-
-COVEY_INLINE Shorts load_bytes(const std::uint8_t* from) {
-  return as<Shorts>(_mm512_cvtepu8_epi16(as<__m256i>(load<HalfShorts>(from))));
-}
-
-#include "covey/simd/stream.inl"  // NOLINT(readability-duplicate-include): another target
-
-}  // namespace covey::simd::avx512
-COVEY_END_TARGET
-
-#endif
+#define COVEY_KERNELS "covey/simd/stream.inl"
+#include "covey/simd/each_set.inl"
 
 namespace covey::simd {
 

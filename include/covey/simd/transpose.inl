@@ -96,13 +96,9 @@ template <class T>
       store(to, run_in_frame(rows[0] + at, frame.scale, frame.origin[col]));
       continue;
     }
-    using Vector = std::conditional_t<sizeof(T) == 4, Floats, Doubles>;
-    constexpr Index width = sizeof(Vector) / sizeof(T);
-    Vector values[lanes / width] = {};
-    COVEY_UNROLL
-    for (Index i = 0; i < lanes; ++i) values[i / width][i % width] = rows[i][at];
     T run[lanes];
-    __builtin_memcpy(run, values, sizeof run);
+    COVEY_UNROLL
+    for (Index i = 0; i < lanes; ++i) run[i] = rows[i][at];
     store(to, run_in_frame(run, frame.scale, frame.origin[col]));
   }
 }

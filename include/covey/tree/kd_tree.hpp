@@ -140,31 +140,41 @@ class KdTree {
     nodes_ = Buffer<NodeRecord>(2 * (points_.count / least_leaf_size() + 1));
     boxes_ = Buffer<float>(2 * points_.dims * node_limit());
     nodes_[root] = {0, static_cast<std::int32_t>(points_.count), root};
-    for (Index col = 0; col < points_.dims; ++col) fit_box(root, col);
+    parallel_for(points_.dims, threads, [&](Index col, int) { fit_box(root, col); });
 
-    // While there are too few nodes to share, the threads share each node's columns.
+    // While there are too few nodes to share, the threads share the columns of a level's nodes.
     PerWorker<Scratch> scratch(threads);
     const Index share = threads > 1 ? points_.count / (Index{8} * threads) : points_.count;
-    for (std::vector<Node> large = {root}; !large.empty();) {
-      const Node node = large.back();
-      large.pop_back();
-      if (range(node).size() <= std::max(share, 16 * leaf_size_)) {
-        subtrees_.push_back(node);
-        continue;
+    std::vector<Node> level;
+    const auto enlist = [&](Node node) {
+      (range(node).size() > std::max(share, 16 * leaf_size_) ? level : subtrees_).push_back(node);
+    };
+    for (enlist(root); !level.empty();) {
+      const std::vector<Node> large = std::exchange(level, {});
+      std::vector<Buffer<std::uint16_t>> sides(large.size());
+      parallel_for(std::ssize(large), threads,
+                   [&](Index i, int) { add_children(large[i], sides[i]); });
+      parallel_for(std::ssize(large) * (points_.dims + 1), threads, [&](Index task, int worker) {
+        const Index i = task % std::ssize(large);
+        split_column(large[i], task / std::ssize(large), sides[i].data(), scratch[worker]);
+      });
+      for (const Node node : large) {
+        for (const Node child : children(node)) enlist(child);
       }
-      const std::uint16_t* sides = add_children(node, scratch[0]);
-      parallel_for(points_.dims + 1, threads,
-                   [&](Index col, int worker) { split_column(node, col, sides, scratch[worker]); });
-      for (const Node child : children(node)) large.push_back(child);
     }
+    // The largest go first, so that the threads end together.
+    std::sort(subtrees_.begin(), subtrees_.end(), [&](Node a, Node b) {
+      return std::pair(range(b).size(), a) < std::pair(range(a).size(), b);
+    });
     parallel_for(std::ssize(subtrees_), threads,
                  [&](Index task, int worker) { build_subtree(subtrees_[task], scratch[worker]); });
   }
 
   void build_subtree(Node node, Scratch& scratch) {
     if (range(node).size() <= leaf_size_) return;
-    const std::uint16_t* sides = add_children(node, scratch);
-    for (Index col = 0; col <= points_.dims; ++col) split_column(node, col, sides, scratch);
+    add_children(node, scratch.sides);
+    for (Index col = 0; col <= points_.dims; ++col)
+      split_column(node, col, scratch.sides.data(), scratch);
     for (const Node child : children(node)) build_subtree(child, scratch);
   }
 
@@ -194,14 +204,14 @@ class KdTree {
     return cut;
   }
 
-  /// Chooses how to split a node, and returns which of its points go in front.
-  const std::uint16_t* add_children(Node node, Scratch& scratch) {
+  /// Chooses how to split a node, and writes which of its points go in front.
+  void add_children(Node node, Buffer<std::uint16_t>& sides) {
     const auto [axis, middle_value] = choose_cut(node);
     const Range range = this->range(node);
     const float* values = column(axis, range);
-    scratch.sides.make_room(range.size() / 4 + 1);
+    sides.make_room(range.size() / 4 + 1);
     const auto count_up_to = [&](float pivot) {
-      return kernels_->choose_sides(values, range.size(), pivot, scratch.sides.data());
+      return kernels_->choose_sides(values, range.size(), pivot, sides.data());
     };
 
     // The middle gives the fattest boxes. Failing that, the median; and where too many values are
@@ -223,7 +233,6 @@ class KdTree {
     nodes_[node].left = left;
     nodes_[left] = {nodes_[node].first, middle, root};
     nodes_[left + 1] = {middle, nodes_[node].last, root};
-    return scratch.sides.data();
   }
 
   static float sample_median(const float* values, Index count) {

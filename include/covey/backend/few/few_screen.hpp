@@ -30,7 +30,7 @@ class FewScreen {
   FewScreen(const Frame<T>& frame, const simd::RowKernels<T>& kernels)
       : frame_(frame), kernels_(kernels) {}
 
-  /// Blocks small enough to share among the threads, of whole panels.
+  /// Blocks small enough to share among the threads, of whole strips.
   static Index block_rows_for(Index rows, int threads) {
     return std::min(block_rows, round_up(divide_up(rows, threads > 1 ? 8 * threads : 1), 64));
   }

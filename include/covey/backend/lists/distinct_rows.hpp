@@ -14,11 +14,14 @@ namespace covey::detail {
 
 /// The numbers of the rows that repeat no earlier row, in order.
 template <Scalar T>
-Labels distinct_rows(const Matrix<T>& matrix) {
+Labels distinct_rows(const Matrix<T>& matrix, int threads = 1) {
   const Index dims = matrix.cols();
   const std::uint64_t mask = std::bit_ceil(2 * static_cast<std::uint64_t>(matrix.rows())) - 1;
   Buffer<std::uint64_t> hashes(matrix.rows());
-  for (Index row = 0; row < matrix.rows(); ++row) hashes[row] = row_hash(&matrix(row, 0), dims);
+  parallel_blocks(matrix.rows(), 4096, threads, [&](Range range, int) {
+    for (Index row = range.first; row < range.last; ++row)
+      hashes[row] = row_hash(&matrix(row, 0), dims);
+  });
 
   Buffer<Label> table(static_cast<Index>(mask + 1), noise);
   const auto entry = [&](std::uint64_t hash) { return &table[static_cast<Index>(hash & mask)]; };
@@ -44,7 +47,7 @@ Labels distinct_rows(const Matrix<T>& matrix) {
 template <Scalar T>
 simd::Columns assign_distinct(ColumnSet& storage, const Matrix<T>& centroids, const Frame<T>& frame,
                               int threads) {
-  const Labels distinct = distinct_rows(centroids);
+  const Labels distinct = distinct_rows(centroids, threads);
   const auto row_at = [&](Index i) { return distinct[i]; };
   return storage.assign(Points<T>(centroids), std::ssize(distinct), row_at, frame, threads);
 }
