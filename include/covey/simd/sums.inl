@@ -1,8 +1,8 @@
 // Exact sums of weighted rows on a `SumGrid`, and the means that they give.
 
 /// Cuts `values` into multiples of each bin's quantum, and moves those between two clusters.
-template <bool Leaves>
-COVEY_INLINE void deposit(Doubles values, const SumGrid& grid, double* from, double* to) {
+template <bool Leaves, class Grid>
+COVEY_INLINE void deposit(Doubles values, const Grid& grid, double* from, double* to) {
   for (Index bin = 0;; ++bin, from += grid.stride, to += grid.stride) {
     const bool last = bin + 1 == grid.bins;
     const Doubles part = last ? values : (values + grid.splitters[bin]) - grid.splitters[bin];
@@ -15,9 +15,19 @@ COVEY_INLINE void deposit(Doubles values, const SumGrid& grid, double* from, dou
   }
 }
 
-template <class T, bool Weighted, bool Leaves>
-COVEY_INLINE void deposit_weighted(Doubles values, Doubles weight, const SumGrid& grid,
-                                   double* from, double* to) {
+/// The grid of usual floats, which is worth code of its own: its loop unrolls, and no store can
+/// reach its splitter.
+struct TwoBins {
+  static constexpr Index bins = 2;
+  double splitters[2];
+  Index dims;
+  Index stride;
+  double unit;
+};
+
+template <class T, bool Weighted, bool Leaves, class Grid>
+COVEY_INLINE void deposit_weighted(Doubles values, Doubles weight, const Grid& grid, double* from,
+                                   double* to) {
   if constexpr (Weighted) {
     const Doubles product = rounded(values * weight);
     deposit<Leaves>(product, grid, from, to);
@@ -28,8 +38,8 @@ COVEY_INLINE void deposit_weighted(Doubles values, Doubles weight, const SumGrid
   }
 }
 
-template <class T, bool Weighted, bool Leaves>
-COVEY_INLINE void move_row(const T* row, Doubles weight, Doubles unit, const SumGrid& grid,
+template <class T, bool Weighted, bool Leaves, class Grid>
+COVEY_INLINE void move_row(const T* row, Doubles weight, Doubles unit, const Grid& grid,
                            double* from, double* to) {
   Index col = 0;
   for (; col + double_lanes <= grid.dims; col += double_lanes) {
@@ -40,8 +50,8 @@ COVEY_INLINE void move_row(const T* row, Doubles weight, Doubles unit, const Sum
                                         grid, from + col, to + col);
 }
 
-template <class T, bool Weighted>
-void move_rows(Rows<T> rows, const T* weights, const Move* moves, Index count, const SumGrid grid,
+template <class T, bool Weighted, class Grid>
+void move_rows(Rows<T> rows, const T* weights, const Move* moves, Index count, const Grid grid,
                double* sums) {
   const Index size = grid.bins * grid.stride;
   const Index ahead = rows_ahead(rows);
@@ -68,7 +78,10 @@ void move_rows(Rows<T> rows, const T* weights, const Move* moves, Index count, c
 template <class T>
 void move_rows(Rows<T> rows, const T* weights, const Move* moves, Index count, const SumGrid& grid,
                double* sums) {
-  if (weights == nullptr) {
+  if (sizeof(T) == 4 && weights == nullptr && grid.bins == TwoBins::bins) {
+    move_rows<T, false>(rows, weights, moves, count,
+                        TwoBins{{grid.splitters[0]}, grid.dims, grid.stride, grid.unit}, sums);
+  } else if (weights == nullptr) {
     move_rows<T, false>(rows, weights, moves, count, grid, sums);
   } else {
     move_rows<T, true>(rows, weights, moves, count, grid, sums);
