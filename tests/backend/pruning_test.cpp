@@ -75,6 +75,21 @@ TEMPLATE_TEST_CASE("Few centroids and long rows keep the bits of plain Lloyd", "
   }
 }
 
+TEST_CASE("The few rows that leads leave open in one column are not taken for a run") {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    const auto points = make_points<float>(Layout::uniform, 300, 1, seed);
+    const Matrix<float> start = points.topRows(3);
+    const auto expected = reference_lloyd<float>(start, points, {}, 30);
+    for (const KernelSet& set : kernel_sets()) {
+      CAPTURE(seed, set.name);
+      const KMeans<float> kmeans(
+          {.clusters = 3, .max_iterations = 30, .tolerance = 0, .algorithm = Algorithm::bounds},
+          Cpu(*set.kernels));
+      require_same_fit(kmeans.fit_from(start, points), expected);
+    }
+  }
+}
+
 TEMPLATE_TEST_CASE("Many centroids of long rows keep the bits of plain Lloyd", "", float, double) {
   for (const Layout layout : all_layouts) {
     CAPTURE(name(layout));

@@ -197,7 +197,9 @@ class Dataset {
 
   /// The same of all centroids, which are no more than the rows of a block.
   [[nodiscard]] Label nearest_of(const T* point, const Matrix<T>& centroids) const {
-    return nearest_of(point, centroids, std::span(simd::first_rows(0).rows, centroids.rows()));
+    assert(centroids.rows() <= simd::max_block_rows);
+    return nearest_of(point, centroids,
+                      std::span(simd::first_rows(centroids.rows()).rows, centroids.rows()));
   }
 
   /// Refuses `values` if the weighted sum of squared distances from these points to them might

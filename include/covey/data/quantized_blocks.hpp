@@ -45,7 +45,7 @@ class QuantizedStore {
   void make_room(Index rows, Index dims) {
     pairs_ = simd::pair_count(dims);
     values_.make_room(rows * 2 * pairs_);
-    sizes_.make_room(2 * rows);
+    sizes_.make_room(2 * round_up(rows, 16));  // kernels read each half in whole vectors
   }
 
   simd::QuantizedRows from(Index first) {

@@ -66,7 +66,7 @@ class CentroidIndex {
 
   /// Whether the centroids are so few that a pass to check or round these rows would cost as much
   /// as labelling them where they lie.
-  [[nodiscard]] bool labels_in_place(Points<T> queries) const {
+  [[nodiscard]] bool suits_in_place(Points<T> queries) const {
     const Index dims = data_.cols();
     const Index most = dims <= 8 ? 16 : std::min(24 + 2000 / dims, simd::most_few_centroids);
     // A row that is this large overflows in the frame, so it is found among the ties and checked.

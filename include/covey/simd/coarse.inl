@@ -53,9 +53,8 @@ COVEY_INLINE float coarse_step(const std::int16_t* row, Index pairs) {
     COVEY_UNROLL
     for (Index half = 0; half < 2; ++half) {
       const Ints values = pairs_at(rows.values, 2 * word + half * lanes, rows.pairs);
-      // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
-      const Ints low = as<Ints>(low_shorts(values) * factor + 0x1.8p23F) & 0xffff;
-      rounded[half] = as<Wrapping>(low | as<Ints>(high_shorts(values) * factor + 0x1.8p23F) << 16);
+      const Ints low = as<Ints>(in_low_bits(low_shorts(values), factor)) & 0xffff;
+      rounded[half] = as<Wrapping>(low | as<Ints>(in_low_bits(high_shorts(values), factor)) << 16);
       const auto rest =
           as<Ints>(as<Wrapping>(values) - rounded[half] * static_cast<std::uint16_t>(step));
       squares += add_pair_products(Ints{}, rest, rest);

@@ -10,7 +10,7 @@ using StripValues = Floats[strip_vectors];
 /// For each row of a strip, sums over the columns so far.
 struct StripSums {
   StripValues squared_norms;
-  StripValues products[most_few_centroids + 1];
+  StripValues products[most_few_centroids];
 };
 
 /// Memory that is fetched bit by bit during the products, as a burst would stall them.
@@ -22,9 +22,9 @@ struct Fetch {
 /// Adds the products of transposed columns with `Count` centroids from `label` on. The first two
 /// also take the rows' norms, for which their pass has registers to spare.
 template <Index Count, bool TakesNorms>
-COVEY_INLINE void add_columns(const StripValues* columns, Index first, Index last,
-                              const FewCentroids& centroids, Index label, StripSums& totals,
-                              Fetch& fetch) {
+COVEY_INLINE void add_pass(const StripValues* columns, Index first, Index last,
+                           const FewCentroids& centroids, Index label, StripSums& totals,
+                           Fetch& fetch) {
   StripValues sums[Count + 1] = {};
   const float* factors = centroids.factors + label * centroids.stride;
   for (Index col = first; col < last; ++col) {
@@ -51,31 +51,32 @@ COVEY_INLINE void add_columns(const StripValues* columns, Index first, Index las
 [[gnu::noinline]] inline void add_columns(const StripValues* columns, Index first, Index last,
                                           const FewCentroids& centroids, StripSums& totals,
                                           Fetch fetch) {
-  add_columns<2, true>(columns, first, last, centroids, 0, totals, fetch);
+  add_pass<2, true>(columns, first, last, centroids, 0, totals, fetch);
   Index label = 2;
   for (; label + 3 <= centroids.count && label + 4 != centroids.count; label += 3) {
-    add_columns<3, false>(columns, first, last, centroids, label, totals, fetch);
+    add_pass<3, false>(columns, first, last, centroids, label, totals, fetch);
   }
   for (; label < centroids.count; label += 2) {
-    add_columns<2, false>(columns, first, last, centroids, label, totals, fetch);
+    add_pass<2, false>(columns, first, last, centroids, label, totals, fetch);
   }
 }
 
 /// With a row in each lane: for short rows, and for those that are stored by columns.
 template <class T>
-COVEY_INLINE void multiply_across(const StridedRows<T>& rows, const std::int32_t* listed,
+COVEY_INLINE void multiply_across(const StridedRows<T>& rows, const RowBatch* batches,
                                   FrameMap<T> frame, const FewCentroids& centroids,
                                   StripSums& totals) {
   StripValues columns[most_few_terms];
+  // Dense rows follow these, and a column of a strip is as large as `lanes / 4` whole steps.
   const Index passes = (centroids.count + 3) / 3;
-  const Fetch fetch = {
-      reinterpret_cast<const char*>(rows.data + listed[strip_rows] * rows.row_stride),
-      rows.row_stride == rows.dims ? 16 * Index{sizeof(T)} / passes : 0};
+  const Fetch fetch = {reinterpret_cast<const char*>(
+                           rows.data + batches[strip_vectors - 1].rows[lanes] * rows.row_stride),
+                       rows.row_stride == rows.dims ? 16 * Index{sizeof(T)} / passes : 0};
   for (Index first = 0; first < rows.dims; first += most_few_terms) {
     const Index last = min(rows.dims, first + most_few_terms);
     for (Index v = 0; v < strip_vectors; ++v) {
-      transpose(rows, listed + v * lanes, frame, first, last,
-                reinterpret_cast<float*>(columns) + v * lanes, strip_rows);
+      transpose(rows, batches[v], frame, first, last, reinterpret_cast<float*>(columns) + v * lanes,
+                strip_rows);
     }
     add_columns(columns, first, last, centroids, totals, fetch);
   }
@@ -121,7 +122,8 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
                                  FrameMap<T> frame, const FewCentroids& centroids,
                                  StripSums& totals) {
   constexpr Index most_cols = lanes < 8 ? most_few_terms * lanes : 512;  // keeps factors in cache
-  const Index ahead = min(lanes, 1 + 4096 / (min(from.dims, most_cols) * Index{sizeof(T)}));
+  const Index ahead =
+      min(lanes, rows_ahead(Rows<T>{from.data, lanes, min(from.dims, most_cols), 0}));
   for (Index first = 0; first < from.dims; first += most_cols) {
     const Index dims = min(most_cols, from.dims - first);
     const bool is_last = first + dims == from.dims;
@@ -191,14 +193,16 @@ void nearest_of_few(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
   StripSums sums;
   for (Index done = 0; done < list.count; done += strip_rows) {
     const Index count = min(strip_rows, list.count - done);
-    std::int32_t listed[strip_rows + lanes];
-    for (Index i = 0; i <= strip_rows; i += lanes) store(listed + i, listed_from(list, done + i));
+    RowBatch batches[strip_vectors];
+    for (Index v = 0; v < strip_vectors; ++v) {
+      batches[v] = batch_at(list, min(done + v * lanes, list.count - 1));
+    }
     if (goes_along) {
-      for (Index row = 0; row < count; row += lanes) {
-        multiply_along(rows, listed + row, row / lanes, frame, centroids, sums);
+      for (Index v = 0; v * lanes < count; ++v) {
+        multiply_along(rows, batches[v].rows, v, frame, centroids, sums);
       }
     } else {
-      multiply_across(rows, listed, frame, centroids, sums);
+      multiply_across(rows, batches, frame, centroids, sums);
     }
     find_leads(sums, centroids, count,
                {found.labels + done, found.upper + done, found.least + done});

@@ -29,10 +29,12 @@ COVEY_INLINE Ints low_halves(Floats a, Floats b, std::integer_sequence<int, Lane
   return as<Ints>(__builtin_shufflevector(as<Shorts>(a), as<Shorts>(b), (2 * Lane + low)...));
 }
 
+/// Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
+COVEY_INLINE Floats in_low_bits(Floats values, float factor) { return values * factor + 0x1.8p23F; }
+
 /// Two vectors times `factor`, as int16. Adds their squares to `squares`.
 COVEY_INLINE Ints to_shorts(Floats a, Floats b, float factor, Ints& squares) {
-  // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
-  const Ints shorts = low_halves(a * factor + 0x1.8p23F, b * factor + 0x1.8p23F,
+  const Ints shorts = low_halves(in_low_bits(a, factor), in_low_bits(b, factor),
                                  std::make_integer_sequence<int, 2 * lanes>{});
   squares += add_pair_products(Ints{}, shorts, shorts);
   return shorts;

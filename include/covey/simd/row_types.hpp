@@ -85,7 +85,7 @@ struct RowKernels {
   /// Scales each row to a norm of `norm` and rounds it to integers.
   void (*quantize)(Rows<T> rows, FrameMap<T> frame, float norm, QuantizedRows out);
 
-  /// Writes the rows in the frame, a column at a time, in whole vectors.
+  /// Writes a block of rows in the frame, a column at a time, in whole vectors.
   void (*to_columns)(Rows<T> rows, FrameMap<T> frame, float* columns, Index stride);
 
   /// Writes the label and lead of each listed row, in the list's order and in whole vectors. The

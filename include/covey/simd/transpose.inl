@@ -73,14 +73,14 @@ COVEY_INLINE Floats run_in_frame(const T* values, T scale, T origin) {
   }
 }
 
-/// Writes the columns from `first` up to `last` of a vector's worth of listed rows, `stride` apart.
+/// Writes the columns from `first` up to `last` of a batch, `stride` apart.
 template <class T>
-[[gnu::noinline]] void transpose(const StridedRows<T>& from, const std::int32_t* listed,
+[[gnu::noinline]] void transpose(const StridedRows<T>& from, const RowBatch& batch,
                                  FrameMap<T> frame, Index first, Index last, float* __restrict to,
                                  Index stride) {
   const T* rows[lanes];
   COVEY_UNROLL
-  for (Index i = 0; i < lanes; ++i) rows[i] = from.data + listed[i] * from.row_stride;
+  for (Index i = 0; i < lanes; ++i) rows[i] = from.data + batch.rows[i] * from.row_stride;
   if (from.col_stride == 1 && last - first >= 4) {
     for (Index next = first; next < last; next += 4) {
       const Index col = min(next, last - 4);  // the last four may overlap those before
@@ -88,11 +88,11 @@ template <class T>
     }
     return;
   }
-  const bool is_run = from.row_stride == 1 && listed[lanes - 1] - listed[0] == lanes - 1;
+  const bool is_run = from.row_stride == 1 && batch.is_run;
   for (Index col = first; col < last; ++col, to += stride) {
     const Index at = col * from.col_stride;
     if (is_run) {
-      __builtin_prefetch(rows[0] + at + 128 / sizeof(T) + 4 * lanes);
+      __builtin_prefetch(rows[0] + at + 128 / sizeof(T) + 4 * lanes);  // past the next strip
       store(to, run_in_frame(rows[0] + at, frame.scale, frame.origin[col]));
       continue;
     }
@@ -103,21 +103,11 @@ template <class T>
   }
 }
 
-/// A vector of a list's entries from `first` on. Its last entry is repeated to fill it.
-COVEY_INLINE Ints listed_from(RowList list, Index first) {
-  const auto last = broadcast<Ints>(list.rows[list.count - 1]);
-  if (first >= list.count) return last;
-  const Ints is_listed = counting_from(first) < static_cast<std::int32_t>(list.count);
-  return is_listed ? load<Ints>(list.rows + first) : last;
-}
-
 template <class T>
 void to_columns(Rows<T> rows, FrameMap<T> frame, float* columns, Index stride) {
-  const auto last = broadcast<Ints>(static_cast<std::int32_t>(rows.count - 1));
+  const RowList all = first_rows(rows.count);
   for (Index first = 0; first < rows.count; first += lanes) {
-    std::int32_t listed[lanes];
-    store(listed, min(counting_from(first), last));
-    transpose<T>({rows.data, rows.dims, rows.stride, 1}, listed, frame, 0, rows.dims,
+    transpose<T>({rows.data, rows.dims, rows.stride, 1}, batch_at(all, first), frame, 0, rows.dims,
                  columns + first, stride);
   }
 }

@@ -34,12 +34,13 @@ class BoundsStep {
     if (partition.is_blank()) passes_ = 0;
     // The first update moves the centroids so far that no bound survives it. After it they are
     // close to where they will stay, which is the time to group them.
-    if (passes_ == 0 && TileSet::suits_coarse(centroids.rows(), data.cols(), data.kernels())) {
-      ++passes_;
+    const bool has_bounds = passes_ > (tiles_.groups() > 1 ? 1 : 0);
+    if (passes_ == 0 && tiles_.groups() > 1 &&
+        TileSet::suits_coarse(centroids.rows(), data.cols(), data.kernels())) {
+      ++passes_;  // this pass need leave no bounds
       return {Algorithm::bounds,
               DenseStep<T>(problem_).assign(centroids, partition).distance_count};
     }
-    const bool has_bounds = passes_ > (tiles_.groups() > 1 ? 1 : 0);
     if (has_bounds) {
       measure_drifts(centroids);
     } else if (passes_ == 1) {
