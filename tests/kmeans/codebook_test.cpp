@@ -150,7 +150,8 @@ TEST_CASE(
     // Values of one size and sign reach the largest sums, and single spikes the largest bytes.
     const auto points = tabulate<float>(300, cols, [](Index row, Index col) {
       const double size = (row % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(row) / 97);
-      return row % 3 == 0 ? size : row % 3 == 1 ? size * (col % 2) : size * (col == row % 128);
+      const bool is_set[] = {true, col % 2 == 0, col == row % 128};
+      return is_set[row % 3] ? size : 0;
     });
     require_plain_answers<float>(points.topRows(257), points.bottomRows(90), 2);
   }
