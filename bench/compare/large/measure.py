@@ -25,7 +25,7 @@ STREAMED = {
 
 DEFAULT = 0  # The budget that leaves the choice to the library.
 BATCHES = (*range(6, 16, 2), *range(16, 20), *range(20, 64, 4), 64, 80, 96, 128, 192, 256)
-ITERATIONS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20)
+ITERATIONS = (*range(1, 11), 12, 15, 20)
 REFERENCE_ITERATIONS = 25
 TOLERANCE = 1.005
 REFERENCE = "reference"

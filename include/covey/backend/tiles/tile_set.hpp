@@ -25,9 +25,12 @@ class TileSet {
                      std::max(least_group_tiles, divide_up(count, simd::tile_size * most_groups))),
         groups_by_tile_(slots_ / simd::tile_size),
         quantization_(dims),
-        values_(slots_ * 2 * pairs_, 0),
+        values_(slots_ * 2 * pairs_),
         factors_(slots_, 0),
         squared_norms_(slots_, 0x1p120F) {  // so that a slot with no centroid is never near
+    // `load` writes all but the empty slots.
+    std::fill(&values_[count / simd::tile_size * simd::tile_size * 2 * pairs_],
+              &values_[values_.size()], 0);
     std::iota(labels_.begin(), labels_.end(), 0);
     for (Index tile = 0; tile < groups_by_tile_.size(); ++tile) {
       groups_by_tile_[tile] = static_cast<std::int32_t>(tile * simd::tile_size / group_slots_);
@@ -52,7 +55,7 @@ class TileSet {
     const Index tiles = divide_up(count, simd::tile_size);
     TileSet set(count, dims, tiles, round_up(divide_up(tiles, 64), kernels.lanes / 8));
     set.coarse_store_.make_room(set.slots_, dims);
-    set.coarse_store_.clear();
+    if (count < set.slots_) set.coarse_store_.clear();
     set.coarse_ = set.coarse_store_.view();
     return set;
   }
