@@ -94,8 +94,7 @@ class Problem {
   /// The first caller says whether it will read the rows again, and so whether they are kept.
   detail::QuantizedBlocks<T>& quantized(bool rereads = true) {
     if (lender_ != nullptr) return lender_->quantized(rereads);
-    const bool keep = rereads && algorithm_ != Algorithm::lloyd && !data_.is_streamed();
-    if (!quantized_) quantized_.emplace(data_, frame_, keep);
+    if (!quantized_) quantized_.emplace(data_, frame_, rereads && algorithm_ != Algorithm::lloyd);
     return *quantized_;
   }
 

@@ -88,16 +88,19 @@ using simd::max_block_rows;
 template <Scalar T>
 class QuantizedBlocks {
  public:
-  /// With `keep`, a block is rounded on first use and stored, at two bytes a value. Without, it is
-  /// rounded on every use.
-  QuantizedBlocks(const Dataset<T>& data, const Frame<T>& frame, bool keep)
+  /// If rows are to be `reread`, a block of resident ones is rounded on first use and stored, at
+  /// two bytes a value. Otherwise it is rounded on every use.
+  QuantizedBlocks(const Dataset<T>& data, const Frame<T>& frame, bool reread)
       : data_(data), frame_(frame), quantization_(data.cols()), scratch_(data.threads()) {
     const Index fitting = std::clamp<Index>((Index{1} << 18U) / data.cols(), 256, max_block_rows);
     const Index share = divide_up(data.rows(), data.threads() > 1 ? 4 * data.threads() : 1);
     block_rows_ = round_up(std::min(fitting, share), 16);
-    if (keep) {
+    if (reread && !data.is_streamed()) {
       store_.make_room(data.rows(), data.cols());
       stored_.resize(divide_up(data.rows(), block_rows_));
+    } else if (reread && data.source().reader() != nullptr) {
+      byte_norms_.make_room(data.rows());  // only a reader of bytes touches them
+      has_byte_norms_.resize(divide_up(data.rows(), block_rows_));
     }
   }
 
@@ -146,14 +149,19 @@ class QuantizedBlocks {
     return scratch_[worker].from(0);
   }
 
-  [[nodiscard]] bool reader_quantizes(Range block, simd::RowList rows,
-                                      simd::QuantizedRows out) const {
+  bool reader_quantizes(Range block, simd::RowList rows, simd::QuantizedRows out) {
     const RowReader<T>* reader = data_.source().reader();
+    simd::ByteMemory memory = {nullptr, false};
+    if (!has_byte_norms_.empty()) {
+      char& is_filled = has_byte_norms_[block.first / block_rows_];
+      memory = {&byte_norms_[block.first], is_filled != 0};
+      if (rows.count == block.size()) is_filled = 1;
+    }
     return reader != nullptr && reader->quantize({data_.kernels(), block.first, rows, frame_.map(),
-                                                  quantization_.norm, out});
+                                                  quantization_.norm, memory, out});
   }
 
-  simd::QuantizedRows quantize(Range block, simd::QuantizedRows out) const {
+  simd::QuantizedRows quantize(Range block, simd::QuantizedRows out) {
     if (reader_quantizes(block, simd::first_rows(block.size()), out)) return out;
     data_.visit(block, [&](Index first, simd::Rows<T> piece) {
       data_.row_kernels().quantize(piece, frame_.map(), quantization_.norm, rows_from(out, first));
@@ -167,6 +175,8 @@ class QuantizedBlocks {
   Index block_rows_;
   QuantizedStore store_;
   std::vector<char> stored_;
+  Buffer<float> byte_norms_;
+  std::vector<char> has_byte_norms_;  // by block
   PerWorker<QuantizedStore> scratch_;
 };
 

@@ -45,6 +45,7 @@ struct QuantizeTask {
   simd::RowList rows;  ///< counted from `first`; each goes to its own place in `out`
   simd::FrameMap<T> frame;
   float norm;
+  simd::ByteMemory memory;
   simd::QuantizedRows out;
 };
 
@@ -143,7 +144,7 @@ class NarrowReader final : public RowReader<T> {
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(points_.row(task.first));
     simd::quantize_bytes_for(task.kernels)({bytes, dims, points_.row_stride(), flip, origin.data(),
                                             static_cast<float>(task.frame.scale)},
-                                           task.rows, task.norm, task.out);
+                                           task.rows, task.norm, task.memory, task.out);
     return true;
   }
 

@@ -63,8 +63,8 @@ COVEY_INLINE Ints centred_squares(const ByteRows& rows, const std::uint8_t* row,
   return squares;
 }
 
-/// Each of its two looks at a batch fetches half of the next, so that memory is never idle.
-inline void quantize_bytes(const ByteRows& shared_rows, RowList list, float norm,
+/// Its looks at a batch share the fetching of the next, so that memory is never idle.
+inline void quantize_bytes(const ByteRows& shared_rows, RowList list, float norm, ByteMemory memory,
                            QuantizedRows out) {
   constexpr Index width = 2 * lanes;
   const ByteRows rows = shared_rows;
@@ -74,11 +74,15 @@ inline void quantize_bytes(const ByteRows& shared_rows, RowList list, float norm
   Ints squares[lanes] = {};
   for (Index first = 0; first < list.count; first += lanes) {
     const RowBatch batch = batch_at(list, first);
-    for (Index i = 0; i < batch.count; ++i) {
+    float known[lanes] = {};
+    if (memory.is_filled) gather(memory.squared_norms, batch, known);
+    for (Index i = 0; i < batch.count && !memory.is_filled; ++i) {
       squares[i] = centred_squares(rows, rows.data + batch.rows[i] * rows.stride,
                                    rows.data + batch.rows[i + lanes] * rows.stride, fresh);
     }
-    const Floats squared_norms = to_floats(sum_each<lanes>(squares));
+    const Floats squared_norms =
+        memory.is_filled ? load<Floats>(known) : to_floats(sum_each<lanes>(squares));
+    if (memory.squared_norms != nullptr) scatter(squared_norms, batch, memory.squared_norms);
     const Ints factors = __builtin_convertvector(
         norm / square_root(max(squared_norms, broadcast<Floats>(1.0F))), Ints);
     scatter(rows.scale / to_floats(factors), batch, out.steps);
@@ -90,7 +94,7 @@ inline void quantize_bytes(const ByteRows& shared_rows, RowList list, float norm
       std::int16_t* to = out.values + batch.rows[i] * cols;
       const auto factor = static_cast<std::int16_t>(factors[i]);
       for (Index col = 0; col + width < rows.dims; col += width) {
-        __builtin_prefetch(later + (rows.dims + col) / 2);
+        __builtin_prefetch(later + (memory.is_filled ? col : (rows.dims + col) / 2));
         store(to + col, centred(rows, row, col) * factor);
       }
       __builtin_prefetch(later + rows.dims - 1);

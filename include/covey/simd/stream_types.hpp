@@ -30,9 +30,16 @@ struct ByteRows {
 inline constexpr Index least_byte_dims = 32;
 inline constexpr Index most_byte_dims = 16000;
 
+/// The squared norms of a block's centred rows, which spare later passes a look at them.
+struct ByteMemory {
+  float* squared_norms;  ///< null if they are not kept
+  bool is_filled;
+};
+
 /// As `RowKernels::quantize`, for the listed rows, each into its own place. They are integers
 /// already, so a whole factor scales them with no rounding.
-using QuantizeBytes = void (*)(const ByteRows& rows, RowList list, float norm, QuantizedRows out);
+using QuantizeBytes = void (*)(const ByteRows& rows, RowList list, float norm, ByteMemory memory,
+                               QuantizedRows out);
 
 /// Moves `precise` the fraction `step` of the way to `target`, and rounds it into `centroid`. The
 /// bits are the same on every instruction set.
