@@ -197,6 +197,7 @@ TEMPLATE_TEST_CASE("The host's mode of arithmetic changes no bit, and stays", ""
   const auto on_both_threads = [](void (*set_mode)()) {
 #pragma omp parallel num_threads(2) default(none) shared(set_mode)
     set_mode();
+    set_mode();  // LLVM's OpenMP gives this thread back the mode that it had before the region
   };
   for_each_feature(inputs, [&](const auto& feature, auto& input, Digest digest) {
     on_both_threads(set_foreign_arithmetic);
