@@ -75,8 +75,8 @@ class ColumnSet {
       const HeldRows<T> rows = data.read(range);
       std::iota(columns.ids + range.first, columns.ids + range.last,
                 static_cast<std::int32_t>(range.first));
-      data.row_kernels().to_columns(rows, frame.map(), columns.values + range.first,
-                                    columns.stride);
+      data.row_kernels().to_columns({rows.data, rows.count, rows.dims, rows.stride}, frame.map(),
+                                    columns.values + range.first, columns.stride);
     });
     return columns;
   }

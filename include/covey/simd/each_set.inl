@@ -1,6 +1,8 @@
 // Includes the file that COVEY_KERNELS names once for each instruction set, in that set's namespace
 // and target region.
 
+// NOLINTBEGIN(modernize-concat-nested-namespaces): a file may open one of its own
+
 namespace covey::simd::baseline {
 #include COVEY_KERNELS
 }  // namespace covey::simd::baseline
@@ -20,5 +22,7 @@ namespace covey::simd::avx512 {
 COVEY_END_TARGET
 
 #endif
+
+// NOLINTEND(modernize-concat-nested-namespaces)
 
 #undef COVEY_KERNELS

@@ -116,6 +116,16 @@ template <Index Count, class T>
   }
 }
 
+template <class T>
+inline constexpr decltype(&multiply_rows<2, T>) multipliers[] = {
+    multiply_rows<2, T>, multiply_rows<4, T>, multiply_rows<6, T>, multiply_rows<8, T>};
+
+/// Adds up each row's lanes, into the total of the columns before `first`.
+COVEY_INLINE void add_lanes(const Floats* rows, Index first, Floats& total) {
+  const Floats sums = sum_each<lanes>(rows);
+  total = first == 0 ? sums : total + sums;
+}
+
 /// With a column in each lane, for vector `v` of a strip. Long rows then need no transposing.
 template <class T>
 COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t* listed, Index v,
@@ -133,19 +143,14 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
       rows[lanes + i] = is_last ? from.data + listed[lanes + i] * from.row_stride : rows[i] + dims;
     }
     for (Index label = 0; label < centroids.count; label += 8) {
-      const Index count = min<Index>(8, (centroids.count - label + 1) / 2 * 2);
-      const auto multiply = count == 8   ? multiply_rows<8, T>
-                            : count == 6 ? multiply_rows<6, T>
-                            : count == 4 ? multiply_rows<4, T>
-                                         : multiply_rows<2, T>;
+      const Index count = detail::round_up(min(Index{8}, centroids.count - label), 2);
       Floats products[9][lanes];
-      multiply(rows, ahead, dims, {frame.origin + first, frame.scale},
-               centroids.factors + label * centroids.stride + first, centroids.stride, products);
-      for (Index i = 0; i < count + (label == 0 ? 1 : 0); ++i) {
-        Floats& total = i < count ? totals.products[label + i][v] : totals.squared_norms[v];
-        const Floats sums = sum_each<lanes>(products[i]);
-        total = first == 0 ? sums : total + sums;
-      }
+      multipliers<T>[count / 2 - 1](rows, ahead, dims, {frame.origin + first, frame.scale},
+                                    centroids.factors + label * centroids.stride + first,
+                                    centroids.stride, products);
+      for (Index i = 0; i < count; ++i)
+        add_lanes(products[i], first, totals.products[label + i][v]);
+      if (label == 0) add_lanes(products[count], first, totals.squared_norms[v]);
     }
   }
 }
