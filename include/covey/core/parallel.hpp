@@ -35,24 +35,59 @@ inline int thread_count(int requested, [[maybe_unused]] double work) {
 #endif
 }
 
+/// Tasks in one share for each worker, which helps with the others' once its own is done. So from
+/// one pass to the next a worker meets the same rows, and finds them in its own cache.
+class TaskShares {
+ public:
+  TaskShares(Index tasks, int workers) : shares_(workers) {
+    for (int worker = 0; worker < workers; ++worker) {
+      shares_[worker].next.store(tasks * worker / workers, order);
+      shares_[worker].last = tasks * (worker + 1) / workers;
+    }
+  }
+
+  void run(int worker, FunctionRef<void(Index, int)> body) {
+    for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
+      Share& share = shares_[(worker + turn) % shares_.size()];
+      while (share.next.load(order) < share.last) {
+        const Index task = share.next.fetch_add(1, order);
+        if (task < share.last) body(task, worker);
+      }
+    }
+  }
+
+  /// Drops the tasks that have not begun.
+  void cancel() {
+    for (Share& share : shares_) share.next.store(share.last, order);
+  }
+
+ private:
+  // Or the thread sanitizer would take the tasks for ordered, and miss their races.
+  static constexpr auto order = std::memory_order_relaxed;
+
+  struct Share {
+    std::atomic<Index> next;
+    Index last;
+    char padding[64];
+  };
+  std::vector<Share> shares_;
+};
+
 /// Calls `body(task, worker)` for each task below `tasks`, in any order. `worker` is below
 /// `threads`, and no two calls with the same worker overlap. The first exception is rethrown here.
 [[gnu::noinline]] inline void parallel_for(Index tasks, [[maybe_unused]] int threads,
                                            FunctionRef<void(Index, int)> body) {
 #ifdef _OPENMP
   if (threads > 1 && tasks > 1) {
-    std::atomic<Index> next = 0;
-    // Relaxed, or the thread sanitizer would take the tasks for ordered, and miss their races.
-    const auto take = [&next] { return next.fetch_add(1, std::memory_order_relaxed); };
+    TaskShares shares(tasks, threads);
     std::atomic_flag failed;
     std::exception_ptr failure;
 #pragma omp parallel num_threads(threads) default(shared)
     try {
       const DefaultArithmetic arithmetic;  // each thread has a mode of its own
-      const int worker = omp_get_thread_num();
-      for (Index task = take(); task < tasks; task = take()) body(task, worker);
+      shares.run(omp_get_thread_num(), body);
     } catch (...) {
-      next = tasks;
+      shares.cancel();
       if (!failed.test_and_set()) failure = std::current_exception();
     }
     if (failure) std::rethrow_exception(failure);
