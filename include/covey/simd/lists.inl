@@ -40,55 +40,76 @@ COVEY_INLINE void offer(NearestTwo& found, Floats squares, Ints ids) {
   found.first = min(found.first, distances);
 }
 
+/// The vectors of points that share each load of a candidate.
+inline constexpr Index compared_vectors = 3;
+
+/// Where each of those starts. The last vector of all is repeated to fill them.
+using VectorStarts = Index[compared_vectors];
+
 template <Index Count>
-COVEY_INLINE void compare(const Columns& points, Index first, const Columns& candidates,
-                          Index candidate, NearestTwo& found) {
-  Floats squares[Count];
+COVEY_INLINE void compare(const Columns& points, const VectorStarts& starts,
+                          const Columns& candidates, Index candidate, NearestTwo* found) {
+  Floats squares[Count * compared_vectors];
   COVEY_UNROLL
-  for (Index i = 0; i < Count; ++i) {
-    const Floats difference = column(points, 0, first) - candidates.values[candidate + i];
-    squares[i] = difference * difference;
-  }
-  for (Index col = 1; col < points.dims; ++col) {
-    const Floats values = column(points, col, first);
+  for (Floats& square : squares) square = Floats{};
+  for (Index col = 0; col < points.dims; ++col) {
     const float* centres = candidates.values + col * candidates.stride + candidate;
     COVEY_UNROLL
-    for (Index i = 0; i < Count; ++i) squares[i] += (values - centres[i]) * (values - centres[i]);
+    for (Index i = 0; i < Count * compared_vectors; ++i) {
+      const Floats difference = column(points, col, starts[i / Count]) - centres[i % Count];
+      squares[i] += difference * difference;
+    }
   }
   COVEY_UNROLL
-  for (Index i = 0; i < Count; ++i) {
-    offer(found, squares[i], broadcast<Ints>(candidates.ids[candidate + i]));
+  for (Index i = 0; i < Count * compared_vectors; ++i) {
+    offer(found[i / Count], squares[i], broadcast<Ints>(candidates.ids[candidate + i % Count]));
   }
 }
 
 inline Index nearest(Columns points, const Label* labels, Columns candidates, Margin margin,
                      Label* found, std::int32_t* news) {
   const RivalLimit rivals = rival_limit(margin);
+  const Index last_start = (points.count - 1) / lanes * lanes;
   Index listed = 0;
-  for (Index first = 0; first < points.count; first += lanes) {
-    Floats squared_sizes = {};
-    for (Index col = 0; col < points.dims; ++col) {
-      __builtin_prefetch(points.values + col * points.stride + first + 128);
-      squared_sizes += column(points, col, first) * column(points, col, first);
+  for (Index first = 0; first < points.count; first += compared_vectors * lanes) {
+    VectorStarts starts;
+    NearestTwo two[compared_vectors];
+    Floats squared_sizes[compared_vectors];
+    COVEY_UNROLL
+    for (Index v = 0; v < compared_vectors; ++v) {
+      starts[v] = min(first + v * lanes, last_start);
+      two[v] = nothing_found();
+      squared_sizes[v] = Floats{};
     }
-    NearestTwo two = nothing_found();
+    for (Index col = 0; col < points.dims; ++col) {
+      COVEY_UNROLL
+      for (Index v = 0; v < compared_vectors; ++v) {
+        if (v * lanes % 16 == 0) {
+          __builtin_prefetch(points.values + col * points.stride + first + v * lanes + 128);
+        }
+        squared_sizes[v] += column(points, col, starts[v]) * column(points, col, starts[v]);
+      }
+    }
     Index next = 0;
-    for (; next + 8 <= candidates.count; next += 8)
-      compare<8>(points, first, candidates, next, two);
     for (; next + 3 <= candidates.count; next += 3)
-      compare<3>(points, first, candidates, next, two);
-    if (next + 2 == candidates.count) compare<2>(points, first, candidates, next, two);
-    if (next + 1 == candidates.count) compare<1>(points, first, candidates, next, two);
+      compare<3>(points, starts, candidates, next, two);
+    if (next + 2 == candidates.count) compare<2>(points, starts, candidates, next, two);
+    if (next + 1 == candidates.count) compare<1>(points, starts, candidates, next, two);
 
-    const Floats limit = as<Floats>(two.first) * rivals.slope +
-                         (squared_sizes * rivals.per_squared_size + rivals.least);
-    const Ints ids = as<Floats>(two.second) <= limit ? broadcast<Ints>(noise) : two.ids;
-    store(found + first, ids);
-    const Index count = min(lanes, points.count - first);
-    const Ints before =
-        count == lanes ? load<Ints>(labels + first) : load_first(labels + first, count);
-    listed = append(news, listed, counting_from(first),
-                    bits_of((ids != before) | (ids < 0)) & first_bits(count));
+    COVEY_UNROLL
+    for (Index v = 0; v < compared_vectors; ++v) {
+      const Index start = first + v * lanes;
+      if (start > last_start) break;
+      const Floats limit = as<Floats>(two[v].first) * rivals.slope +
+                           (squared_sizes[v] * rivals.per_squared_size + rivals.least);
+      const Ints ids = as<Floats>(two[v].second) <= limit ? broadcast<Ints>(noise) : two[v].ids;
+      store(found + start, ids);
+      const Index count = min(lanes, points.count - start);
+      const Ints before =
+          count == lanes ? load<Ints>(labels + start) : load_first(labels + start, count);
+      listed = append(news, listed, counting_from(start),
+                      bits_of((ids != before) | (ids < 0)) & first_bits(count));
+    }
   }
   return listed;
 }

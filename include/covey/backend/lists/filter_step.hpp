@@ -19,11 +19,15 @@ class FilterStep {
       : data_(problem.data()),
         tree_(problem.tree()),
         search_(problem, tree_.points()),
+        labels_(data_.rows(), noise),
         owners_(tree_.node_limit()),
         lists_(data_.threads()) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
-    if (partition.is_blank()) owners_.fill(noise);
+    if (partition.is_blank()) {
+      labels_.fill(noise);
+      owners_.fill(noise);
+    }
     const simd::Columns all = search_.start(centroids, partition.is_blank());
     parallel_for(std::ssize(tree_.subtrees()), data_.threads(), [&](Index task, int worker) {
       partition.write(
@@ -46,9 +50,10 @@ class FilterStep {
 
     const Label owner = std::exchange(owners_[node], list.count == 1 ? list.ids[0] : noise);
     if (list.count == 1) {
-      if (owner != list.ids[0]) search_.label_all(tree_.range(node), list.ids[0], writer);
+      if (owner != list.ids[0]) label_all(tree_.range(node), list.ids[0], writer);
     } else if (tree_.is_leaf(node)) {
-      search_.label(tree_.range(node), list, writer, worker);
+      search_.label(tree_.range(node), list, labels_.data(), worker,
+                    [&](Index position, Label label) { set(position, label, writer); });
     } else {
       for (const KdTree::Node child : tree_.children(node)) {
         if (owner != noise) owners_[child] = owner;
@@ -57,9 +62,21 @@ class FilterStep {
     }
   }
 
+  void label_all(Range range, Label label, Writer& writer) {
+    for (Index position = range.first; position < range.last; ++position) {
+      if (labels_[position] != label) set(position, label, writer);
+    }
+  }
+
+  void set(Index position, Label label, Writer& writer) {
+    labels_[position] = label;
+    writer.set(tree_.points().ids[position], label);
+  }
+
   const Dataset<T>& data_;
   const KdTree& tree_;
   ListSearch<T> search_;
+  Buffer<Label> labels_;  // by position
   Buffer<Label> owners_;  // the label of all of a node's points, if it was given to them as one
   PerWorker<std::vector<ColumnSet>> lists_;  // by depth
 };

@@ -15,8 +15,6 @@ namespace covey::detail {
 template <Scalar T>
 class ListSearch {
  public:
-  using Writer = typename Partition<T>::Writer;
-
   /// The most points in one call.
   static constexpr Index block_size = 1024;
 
@@ -26,13 +24,11 @@ class ListSearch {
         kernels_(problem.data().kernels().lists),
         margin_(list_margin(points.dims)),
         points_(points),
-        labels_(points.count, noise),
         workers_(problem.data().threads()) {}
 
   /// Begins an assignment, and returns the list of all candidates.
   simd::Columns start(const Matrix<T>& centroids, bool from_blank) {
     centroids_ = &centroids;
-    if (from_blank) labels_.fill(noise);
     // Repeats come only with a start, and stay only until a refill.
     const int threads = problem_.data().threads();
     if (centroids.rows() > 16 && (from_blank || has_repeats_)) {
@@ -43,25 +39,21 @@ class ListSearch {
     return all_.assign(Points<T>(centroids), problem_.frame(), threads);
   }
 
-  /// Gives the points in `range` their nearest candidates as labels.
-  void label(Range range, simd::Columns candidates, Writer& writer, int worker) {
+  /// Finds the nearest candidates of the points in `range`, and calls `set(position, label)` for at
+  /// least those whose entry in `labels`, which is by position, is another.
+  template <class Setter>
+  void label(Range range, simd::Columns candidates, const Label* labels, int worker,
+             const Setter& set) {
     Worker& scratch = workers_[worker];
     scratch.distance_count += range.size() * candidates.count;
     Label found[block_size + 16];
     std::int32_t news[block_size + 16];
-    const Index count = kernels_.nearest(slice(points_, range), &labels_[range.first], candidates,
+    const Index count = kernels_.nearest(slice(points_, range), labels + range.first, candidates,
                                          margin_, found, news);
     for (const std::int32_t place : std::span(news, count)) {
       const Index position = range.first + place;
-      set(position, found[place] != noise ? found[place] : break_tie(position, candidates, scratch),
-          writer);
-    }
-  }
-
-  /// Gives all points in a range, of any size, one label.
-  void label_all(Range range, Label label, Writer& writer) {
-    for (Index position = range.first; position < range.last; ++position) {
-      if (labels_[position] != label) set(position, label, writer);
+      set(position,
+          found[place] != noise ? found[place] : break_tie(position, candidates, scratch));
     }
   }
 
@@ -82,7 +74,8 @@ class ListSearch {
     Index distance_count = 0;
   };
 
-  Label break_tie(Index position, simd::Columns candidates, Worker& scratch) const {
+  [[gnu::noinline]] Label break_tie(Index position, simd::Columns candidates,
+                                    Worker& scratch) const {
     scratch.point.make_room(points_.dims);
     scratch.measured.make_room(candidates.count);
     scratch.near.make_room(candidates.count);
@@ -104,16 +97,10 @@ class ListSearch {
                            {scratch.near.data(), count});
   }
 
-  void set(Index position, Label label, Writer& writer) {
-    labels_[position] = label;
-    writer.set(points_.ids[position], label);
-  }
-
   const Problem<T>& problem_;
   const simd::ListKernels& kernels_;
   simd::Margin margin_;
   simd::Columns points_;
-  Buffer<Label> labels_;  // by position
   const Matrix<T>* centroids_ = nullptr;
   ColumnSet all_;
   bool has_repeats_ = true;

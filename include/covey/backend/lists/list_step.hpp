@@ -24,7 +24,9 @@ class ListStep {
     parallel_blocks(data_.rows(), run, data_.threads(), [&](Range range, int worker) {
       partition.write(worker, [&](auto& writer) {
         for (Index first = range.first; first < range.last; first += block) {
-          search_.label({first, std::min(first + block, range.last)}, all, writer, worker);
+          search_.label({first, std::min(first + block, range.last)}, all,
+                        partition.labels().data(), worker,
+                        [&](Index row, Label label) { writer.set(row, label); });
         }
       });
     });
