@@ -17,6 +17,9 @@ using detail::ExactSum;
 double exact_sum_of(const std::vector<double>& values) {
   ExactSum sum;
   for (const double value : values) sum.add(value);
+  ExactSum at_once;
+  at_once.add(values);
+  REQUIRE(compare(at_once, sum) == 0);
   return sum.value();
 }
 
@@ -38,6 +41,14 @@ TEST_CASE("ExactSum rounds once, with ties to even") {
   CHECK(exact_sum_of({least, least, least}) == 3 * least);
   for (int exponent = -1074; exponent < 0; ++exponent) {
     REQUIRE(exact_sum_of({0x1p53, 1, std::ldexp(1.0, exponent)}) == 0x1p53 + 2);
+  }
+}
+
+TEST_CASE("ExactSum takes many full mantissas of one exponent, and zeros beside any") {
+  CHECK(exact_sum_of(std::vector<double>(8192, 0x1.fffffffffffffp0)) == 0x1.fffffffffffffp13);
+  for (const double value : {0x1p-1074, 0x1p-1022, 1.0, 0x1p1023}) {
+    CHECK(exact_sum_of({value, 0.0, -0.0}) == value);
+    CHECK(exact_sum_of({-0.0, value}) == value);
   }
 }
 

@@ -48,6 +48,12 @@ TEST_CASE("parallel_blocks covers the items with blocks that start on multiples 
   }
 }
 
+TEST_CASE("A worker starts on its own share of the tasks, and then helps with the others") {
+  std::vector<Index> order;
+  detail::TaskShares(7, 3).run(1, [&](Index task, int) { order.push_back(task); });
+  CHECK(order == std::vector<Index>{2, 3, 4, 5, 6, 0, 1});
+}
+
 #ifdef _OPENMP
 
 TEST_CASE("parallel_for runs tasks at the same time") {

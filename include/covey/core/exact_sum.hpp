@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <span>
 
 #include "covey/core/index.hpp"
 #include "covey/core/parallel.hpp"
@@ -20,13 +22,32 @@ class ExactSum {
     const auto bits = std::bit_cast<std::uint64_t>(std::fabs(value));
     const std::uint64_t exponent = bits >> 52U;
     const std::uint64_t shift = exponent - (exponent != 0 ? 1 : 0);  // subnormals share exponent 1
-    const std::uint64_t mantissa = bits - (shift << 52U);
-    const std::uint64_t high = mantissa >> (32 - shift % 32);
-    std::uint64_t* digit = &digits_[shift / 32];
-    digit[0] += (mantissa << shift % 32) & digit_mask;
-    digit[1] += high & digit_mask;
-    digit[2] += high >> 32U;
-    if (++additions_ == most_additions) carry();
+    add_shifted(bits - (shift << 52U), shift);
+  }
+
+  /// Several times quicker than adding them singly. Mantissas with an exponent near the first
+  /// value's are summed by exponent, in one word each (Neal, 2015).
+  void add(std::span<const double> values) {
+    constexpr std::uint64_t window = 64;
+    constexpr std::size_t most_terms = 2048;  // of 53 bits in 64
+    for (std::size_t first = 0; first < values.size(); first += most_terms) {
+      const std::uint64_t middle = std::bit_cast<std::uint64_t>(std::fabs(values[first])) >> 52U;
+      const std::uint64_t lowest = std::max(middle, window / 2 + 1) - window / 2;
+      std::array<std::uint64_t, window> sums{};
+      for (const double value :
+           values.subspan(first, std::min(most_terms, values.size() - first))) {
+        const auto bits = std::bit_cast<std::uint64_t>(std::fabs(value));
+        const std::uint64_t place = (bits >> 52U) - lowest;
+        if (place < window) {
+          sums[place] += (bits & (leading_bit - 1)) | leading_bit;
+        } else {
+          add(value);
+        }
+      }
+      for (std::uint64_t place = 0; place < window; ++place) {
+        if (sums[place] != 0) add_shifted(sums[place], lowest + place - 1);
+      }
+    }
   }
 
   void add(ExactSum other) {
@@ -66,6 +87,16 @@ class ExactSum {
   static constexpr int digit_count = 68;
   static constexpr std::uint64_t digit_mask = 0xffffffffU;
   static constexpr Index most_additions = Index{1} << 31U;
+  static constexpr std::uint64_t leading_bit = std::uint64_t{1} << 52U;
+
+  void add_shifted(std::uint64_t word, std::uint64_t shift) {
+    const std::uint64_t high = word >> (32 - shift % 32);
+    std::uint64_t* digit = &digits_[shift / 32];
+    digit[0] += (word << shift % 32) & digit_mask;
+    digit[1] += high & digit_mask;
+    digit[2] += high >> 32U;
+    if (++additions_ == most_additions) carry();
+  }
 
   void carry() {
     std::uint64_t carried = 0;

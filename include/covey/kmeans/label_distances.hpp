@@ -44,8 +44,8 @@ ExactSum sum_over_rows(const Dataset<T>& data, const Labels& labels, const Matri
                        const Term& term) {
   PerWorker<ExactSum> sums(data.threads());
   visit_label_distances(data, labels, centroids, [&](Range range, double* distances, int worker) {
-    ExactSum& sum = sums[worker];
-    for (Index i = 0; i < range.size(); ++i) sum.add(term(range.first + i, distances[i]));
+    for (Index i = 0; i < range.size(); ++i) distances[i] = term(range.first + i, distances[i]);
+    sums[worker].add(std::span(distances, range.size()));
   });
   for (int worker = 1; worker < data.threads(); ++worker) sums[0].add(sums[worker]);
   return sums[0];
