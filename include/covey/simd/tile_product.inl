@@ -101,8 +101,17 @@ COVEY_INLINE void gather(const float* values, const RowBatch& batch, float (&gat
 
 using TileDistances = RowDistances[lanes];
 
-/// The processor cannot foresee listed rows, so with `FetchesNext` each pass fetches later ones.
-template <Index Step, Index Count, bool FetchesNext>
+/// The columns in a cache line.
+inline constexpr Index line_cols = 32;
+
+COVEY_INLINE void fetch_line(const QuantizedRows& rows, const std::int32_t* listed, Index col) {
+  COVEY_UNROLL
+  for (Index i = 0; i < pass_rows; ++i)
+    __builtin_prefetch(rows.values + 2 * rows.pairs * listed[i] + col);
+}
+
+/// The processor cannot foresee listed rows, so if they are cold each pass fetches later ones.
+template <Index Step, Index Count, bool IsCold>
 [[gnu::noinline]] void measure_passes(const QuantizedRows& rows, const RowBatch& batch,
                                       const Tiles& tiles, Index slot,
                                       TileDistances* __restrict distances) {
@@ -119,16 +128,17 @@ template <Index Step, Index Count, bool FetchesNext>
     }
 
     const std::int16_t* tile = tiles.values + cols * slot;
-    for (Index col = 0; col < cols; col += Step, tile += Step * tile_size) {
-      if constexpr (FetchesNext) {
-        const std::size_t turn = static_cast<std::size_t>(col) / Step % pass_rows;
-        __builtin_prefetch(rows.values + cols * listed[lanes + turn] + col);
-      }
-      COVEY_UNROLL
-      for (Index i = 0; i < pass_rows * Count; ++i) {
-        add_step(products[i], tile + i % Count * cols * tile_size, values[i / Count] + col);
+    for (Index col = 0; col < cols;) {
+      if constexpr (IsCold) fetch_line(rows, listed + lanes, col);
+      for (const Index last = IsCold ? min(cols, col + line_cols) : cols; col < last;
+           col += Step, tile += Step * tile_size) {
+        COVEY_UNROLL
+        for (Index i = 0; i < pass_rows * Count; ++i) {
+          add_step(products[i], tile + i % Count * cols * tile_size, values[i / Count] + col);
+        }
       }
     }
+    if constexpr (IsCold) fetch_line(rows, listed + lanes, cols - 1);
     COVEY_UNROLL
     for (Index i = 0; i < pass_rows * Count; ++i) {
       to_distances(products[i], tiles, slot + i % Count * tile_size, rows, listed[i / Count],

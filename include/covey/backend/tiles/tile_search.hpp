@@ -185,7 +185,13 @@ class TileSearch {
     }
     const Index ties = task.data.kernels().tiles.open_rows(task.range.size(), task.bounds.upper,
                                                            task.bounds.lower, list_.data());
-    for (Index i = 0; i < ties; ++i) break_tie(task, list_[i]);
+    for (Index i = 0; i < ties; ++i) {
+      if (i + 1 < ties && task.data.has_points()) {
+        prefetch(task.data.row(task.range.first + list_[i + 1]),
+                 std::min<Index>(task.data.cols(), 128));
+      }
+      break_tie(task, list_[i]);
+    }
     return rows;
   }
 
