@@ -50,6 +50,20 @@ inline double summable_limit(Index rows, Index cols, double largest_weight) {
   return std::sqrt(1e300 / terms / std::max(1.0, largest_weight));
 }
 
+/// The positive weights below which weighted squares, and weighted sums, would vanish in underflow.
+struct LeastWeights {
+  double of_heaviest;
+  double of_each;
+};
+
+inline LeastWeights least_weights(double largest_value) {
+  if (largest_value == 0) return {0, 0};
+  const double largest = std::min(largest_value, 1.0);
+  // Squares that underflow are lost before any weight can scale them up.
+  const double heaviest = 0x1p-990 / largest / largest;
+  return {heaviest <= 1 ? heaviest : HUGE_VAL, 0x1p-960 / largest};
+}
+
 }  // namespace detail
 
 /// Rows that are borrowed from a dataset or, if they had to be read, held here.
@@ -222,18 +236,15 @@ class Dataset {
 
   /// Refuses doubles so small that their weighted sums or squares would vanish in underflow.
   void require_resolvable() const {
-    constexpr double least = 0x1p-960;
-    const double largest = std::min(magnitudes_.largest, 1.0);
-    if (largest == 0) return;
-    detail::require(
-        largest * largest * std::min(weight_magnitudes_.largest, 1.0) >= least * 0x1p-30,
-        "points has no value larger than ", magnitudes_.largest,
-        "; weighted squares would underflow, so scale the points or the weights up");
-    if (weight_magnitudes_.smallest * largest >= least) return;
+    const detail::LeastWeights least = detail::least_weights(magnitudes_.largest);
+    detail::require(weight_magnitudes_.largest >= least.of_heaviest,
+                    "points has no value larger than ", magnitudes_.largest,
+                    "; weighted squares would underflow, so scale the points or the weights up");
+    if (weight_magnitudes_.smallest >= least.of_each) return;
     for (Index row = 0; row < rows(); ++row) {
-      detail::require(weight(row) == 0 || weight(row) * largest >= least, "weights has ",
-                      weight(row), " at row ", row, "; sums would underflow, so use 0 or at least ",
-                      least / largest);
+      detail::require(weight(row) == 0 || weight(row) >= least.of_each, "weights has ", weight(row),
+                      " at row ", row, "; sums would underflow, so use 0 or at least ",
+                      least.of_each);
     }
   }
 

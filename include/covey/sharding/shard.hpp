@@ -4,7 +4,6 @@
 #include <limits>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 #include "covey/data/cluster_sums.hpp"
@@ -71,17 +70,11 @@ class Shard {
   /// Refuses what `Dataset::require_resolvable` would, of all rows together. One shard's may be
   /// tiny.
   void require_resolvable() const {
-    // Two rows with the extreme values and weights of all stand for them.
-    const T values[] = {static_cast<T>(whole_.values.largest), 0};
-    const T weights[] = {static_cast<T>(whole_.weights.largest),
-                         static_cast<T>(whole_.weights.smallest)};
-    try {
-      Dataset<T>("points", {values, 2, 1}, weights, kernels_, 1).require_resolvable();
-    } catch (const std::invalid_argument&) {
-      refuse("points has no value larger than ", whole_.values.largest, ", and weights run from ",
-             whole_.weights.smallest, " to ", whole_.weights.largest,
-             "; weighted squares or sums would underflow, so scale them up");
-    }
+    const LeastWeights least = least_weights(whole_.values.largest);
+    require(whole_.weights.largest >= least.of_heaviest && whole_.weights.smallest >= least.of_each,
+            "points has no value larger than ", whole_.values.largest, ", and weights run from ",
+            whole_.weights.smallest, " to ", whole_.weights.largest,
+            "; weighted squares or sums would underflow, so scale them up");
   }
 
   /// The rows with these numbers, wherever they are. All shards must ask for the same.
