@@ -30,8 +30,8 @@ void require_plain_seeds(const Matrix<T>& points, Weighting weighting, Index clu
   }
 }
 
-// Up to eight columns the screen is the tree, and above that the tiles. Those use the triangle
-// inequality only while there are many rows for each centre.
+// The screen is the tree for many centres in few columns, float products for up to 54 centres, and
+// otherwise the tiles. The last two use the triangle inequality while a centre has many rows.
 TEMPLATE_TEST_CASE("Pruned k-means++ picks the rows that plain k-means++ picks", "", float,
                    double) {
   struct Size {
@@ -39,9 +39,10 @@ TEMPLATE_TEST_CASE("Pruned k-means++ picks the rows that plain k-means++ picks",
     Index cols;
     Index clusters;
   };
-  constexpr Size sizes[] = {{5, 1, 5},      {300, 1, 100},  {3000, 2, 30},
-                            {400, 5, 330},  {900, 8, 20},   {2500, 9, 25},
-                            {150, 21, 150}, {1200, 45, 14}, {9, 300, 4}};
+  constexpr Size sizes[] = {{5, 1, 5},      {300, 1, 100}, {3000, 2, 30}, {400, 5, 330},
+                            {900, 8, 20},   {1500, 9, 25}, {1500, 9, 55}, {150, 21, 150},
+                            {1200, 45, 14}, {9, 300, 4},   {2100, 3, 5},  {333, 131, 7},
+                            {500, 70, 2}};
   std::uint64_t seed = sizeof(TestType);
   for (const Layout layout : all_layouts) {
     INFO(name(layout));
@@ -58,6 +59,8 @@ TEST_CASE("K-means++ picks the same rows on any threads") {
     require_plain_seeds(make_points<float>(Layout::near_ties, 24000, 3), Weighting::whole, 30,
                         threads, threads);
     require_plain_seeds(make_points<double>(Layout::blobs, 9000, 25), Weighting::none, 20, threads,
+                        threads);
+    require_plain_seeds(make_points<float>(Layout::blobs, 5000, 13), Weighting::none, 55, threads,
                         threads);
   }
 }

@@ -38,13 +38,17 @@ class Frame {
     for (Index third = rows.size() / 3; third >= dims_; third /= 3) {
       take_medians(rows.data(), third);
     }
-    for (Index col = 0; col < dims_; ++col) origin_[col] = rows[col] * scale_;
+    centre_.assign(rows.data(), rows.data() + dims_);
+    for (Index col = 0; col < dims_; ++col) origin_[col] = centre_[col] * scale_;
   }
 
   /// Whether coordinates as large as `reach` are safe from overflow in this frame.
   [[nodiscard]] bool covers(double reach) const { return reach * scale_ <= 0x1p40; }
 
   [[nodiscard]] simd::FrameMap<T> map() const { return {origin_.data(), scale_}; }
+
+  /// The origin, in the points' own coordinates.
+  [[nodiscard]] const T* centre() const { return centre_.data(); }
 
   /// The function that maps values of one column.
   [[nodiscard]] auto column(Index col) const {
@@ -87,6 +91,7 @@ class Frame {
     }
   }
 
+  std::vector<T> centre_;
   std::vector<T> origin_;  // padded with zeros to whole vectors
   Index dims_;
   T scale_;

@@ -13,6 +13,11 @@ struct StripSums {
   StripValues products[most_few_centroids];
 };
 
+struct Strip {
+  RowBatch batches[strip_vectors];
+  StripSums sums;
+};
+
 /// Memory that is fetched bit by bit during the products, as a burst would stall them.
 struct Fetch {
   const char* next;
@@ -56,9 +61,11 @@ COVEY_INLINE void add_pass(const StripValues* columns, Index first, Index last,
   for (; label + 3 <= centroids.count && label + 4 != centroids.count; label += 3) {
     add_pass<3, false>(columns, first, last, centroids, label, totals, fetch);
   }
-  for (; label < centroids.count; label += 2) {
+  for (; label + 2 <= centroids.count; label += 2) {
     add_pass<2, false>(columns, first, last, centroids, label, totals, fetch);
   }
+  if (label < centroids.count)
+    add_pass<1, false>(columns, first, last, centroids, label, totals, fetch);
 }
 
 /// With a row in each lane: for short rows, and for those that are stored by columns.
@@ -118,7 +125,8 @@ template <Index Count, class T>
 
 template <class T>
 inline constexpr decltype(&multiply_rows<2, T>) multipliers[] = {
-    multiply_rows<2, T>, multiply_rows<4, T>, multiply_rows<6, T>, multiply_rows<8, T>};
+    multiply_rows<1, T>, multiply_rows<2, T>, multiply_rows<3, T>, multiply_rows<4, T>,
+    multiply_rows<5, T>, multiply_rows<6, T>, multiply_rows<7, T>, multiply_rows<8, T>};
 
 /// Adds up each row's lanes, into the total of the columns before `first`.
 COVEY_INLINE void add_lanes(const Floats* rows, Index first, Floats& total) {
@@ -142,12 +150,12 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
       rows[i] = from.data + listed[i] * from.row_stride + first;
       rows[lanes + i] = is_last ? from.data + listed[lanes + i] * from.row_stride : rows[i] + dims;
     }
-    for (Index label = 0; label < centroids.count; label += 8) {
-      const Index count = detail::round_up(min(Index{8}, centroids.count - label), 2);
+    for (Index label = 0; label == 0 || label < centroids.count; label += 8) {
+      const Index count = max(Index{1}, min(Index{8}, centroids.count - label));
       Floats products[9][lanes];
-      multipliers<T>[count / 2 - 1](rows, ahead, dims, {frame.origin + first, frame.scale},
-                                    centroids.factors + label * centroids.stride + first,
-                                    centroids.stride, products);
+      multipliers<T>[count - 1](rows, ahead, dims, {frame.origin + first, frame.scale},
+                                centroids.factors + label * centroids.stride + first,
+                                centroids.stride, products);
       for (Index i = 0; i < count; ++i)
         add_lanes(products[i], first, totals.products[label + i][v]);
       if (label == 0) add_lanes(products[count], first, totals.squared_norms[v]);
@@ -164,17 +172,17 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
     const Floats squared_norms = strip.squared_norms[row / lanes];
     const Floats sizes = square_root(squared_norms) + smallest_length;
     const Floats slopes = sizes * (2 * error);
-    auto first = broadcast<Floats>(infinity);
-    Floats second = first;
+    Floats first = {};
+    auto second = broadcast<Floats>(infinity);
     Floats first_error = {};
-    Ints labels = {};
-    for (Label label = 0; label < centroids.count; ++label) {
-      const float norm = centroids.norms[label];
+    auto labels = broadcast<Ints>(centroids.pivot);
+    for (Label place = 0; place < centroids.count; ++place) {
+      const float norm = centroids.norms[place];
       const Floats own_error = (slopes + error * norm) * norm;
       const Floats score =
-          strip.products[label][row / lanes] + centroids.squared_norms[label] - own_error;
+          strip.products[place][row / lanes] + centroids.squared_norms[place] - own_error;
       const Ints wins = score < first;
-      labels = wins ? broadcast<Ints>(label) : labels;
+      labels = wins ? broadcast<Ints>(label_at(centroids, place)) : labels;
       first_error = wins ? own_error : first_error;
       second = min(second, max(first, score));
       first = min(first, score);
@@ -185,36 +193,101 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
     const Floats lead =
         (second - first) * (1 - 0x1p-22F) - 2 * first_error - squared_upper * 0x1p-30F;
     store(found.labels + row, lead > 0 ? labels : broadcast<Ints>(noise));
-    store(found.upper + row, square_root(squared_upper) * (1 + 0x1p-20F));
+    store(found.upper + row,
+          lead > 0 ? square_root(squared_upper) * (1 + 0x1p-20F) : broadcast<Floats>(infinity));
     store(found.least + row, lead);
   }
+}
+
+/// Multiplies the strip that starts at entry `first` of a list. Returns how many rows it has.
+template <class T>
+[[gnu::noinline]] Index multiply_strip(const StridedRows<T>& rows, RowList list, Index first,
+                                       FrameMap<T> frame, const FewCentroids& centroids,
+                                       Strip& strip) {
+  const Index count = min(strip_rows, list.count - first);
+  for (Index v = 0; v < strip_vectors; ++v) {
+    strip.batches[v] = batch_at(list, min(first + v * lanes, list.count - 1));
+  }
+  // Adding up the lanes costs more with each centroid, and transposing with each column.
+  if (rows.col_stride == 1 && rows.dims >= (12 + centroids.count) * lanes / 2) {
+    for (Index v = 0; v * lanes < count; ++v) {
+      multiply_along(rows, strip.batches[v].rows, v, frame, centroids, strip.sums);
+    }
+  } else {
+    multiply_across(rows, strip.batches, frame, centroids, strip.sums);
+  }
+  return count;
 }
 
 template <class T>
 void nearest_of_few(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
                     const FewCentroids& centroids, Leads found) {
-  // Adding up the lanes costs more with each centroid, and transposing with each column.
-  const bool goes_along = rows.col_stride == 1 && rows.dims >= (6 + centroids.count) * lanes / 2;
-  StripSums sums;
+  Strip strip;
   for (Index done = 0; done < list.count; done += strip_rows) {
-    const Index count = min(strip_rows, list.count - done);
-    RowBatch batches[strip_vectors];
-    for (Index v = 0; v < strip_vectors; ++v) {
-      batches[v] = batch_at(list, min(done + v * lanes, list.count - 1));
-    }
-    if (goes_along) {
-      for (Index v = 0; v * lanes < count; ++v) {
-        multiply_along(rows, batches[v].rows, v, frame, centroids, sums);
-      }
-    } else {
-      multiply_across(rows, batches, frame, centroids, sums);
-    }
-    find_leads(sums, centroids, count,
+    const Index count = multiply_strip(rows, list, done, frame, centroids, strip);
+    find_leads(strip.sums, centroids, count,
                {found.labels + done, found.upper + done, found.least + done});
   }
 }
 
-inline Index record_leads(RowList list, Leads found, Leads leads, std::int32_t* news) {
+/// Lane by lane, bounds on what each trial saves.
+struct Savings {
+  Floats low[tile_size];
+  Floats high[tile_size];
+};
+
+/// A squared distance is a score and a squared norm, and so is off by `error * (|x| + |c|)^2`.
+/// The slack on top of that covers the roundings here, and that of `nearest`.
+[[gnu::noinline]] inline void add_savings(const Strip& strip, const FewCentroids& trials,
+                                          Index count, SeededRows seeded, Savings& savings) {
+  constexpr float slack = 0x1p-21F;
+  for (Index v = 0; v * lanes < count; ++v) {
+    const RowBatch& batch = strip.batches[v];
+    float nearest[lanes];
+    float weights[lanes];
+    gather(seeded.nearest, batch, nearest);
+    store(weights, broadcast<Floats>(1.0F));
+    if (seeded.weights != nullptr) gather(seeded.weights, batch, weights);
+    const Floats squared_norms = strip.sums.squared_norms[v];
+    const Floats sizes = square_root(squared_norms) + smallest_length;
+    const Ints is_row = counting_from(0) < static_cast<std::int32_t>(batch.count);
+    const Floats weight = is_row ? load<Floats>(weights) : Floats{};
+    const Floats pivot_saving = load<Floats>(nearest) - squared_norms;
+    Ints closer = {};
+    for (Label place = 0; place <= trials.count; ++place) {
+      const bool is_pivot = place == trials.count;
+      const Label trial = is_pivot ? trials.pivot : label_at(trials, place);
+      Floats reach = sizes;
+      Floats saving = pivot_saving;
+      if (!is_pivot) {
+        reach += trials.norms[place];
+        saving -= strip.sums.products[place][v] + trials.squared_norms[place];
+      }
+      const Floats error = reach * (trials.error + slack) * reach + load<Floats>(nearest) * slack;
+      savings.low[trial] += max(saving - error, Floats{}) * weight;
+      savings.high[trial] += max(saving + error, Floats{}) * weight;
+      closer |= (saving + error >= 0) & (1 << trial);
+    }
+    store(seeded.closer + v * lanes, __builtin_convertvector(closer, HalfShorts));
+  }
+}
+
+template <class T>
+void score_few_trials(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
+                      const FewCentroids& trials, SeededRows seeded, TrialGains& gains) {
+  Strip strip;
+  Savings savings = {};
+  for (Index done = 0; done < list.count; done += strip_rows, seeded.closer += strip_rows) {
+    const Index count = multiply_strip(rows, list, done, frame, trials, strip);
+    add_savings(strip, trials, count, seeded, savings);
+  }
+  for (Index trial = 0; trial <= trials.count; ++trial) {
+    gains.low[trial] = reduce<Reduction::sum>(savings.low[trial]);
+    gains.high[trial] = reduce<Reduction::sum>(savings.high[trial]);
+  }
+}
+
+inline Index record_leads(RowList list, Leads found, KeptLeads leads, std::int32_t* news) {
   Index listed = 0;
   for (Index first = 0; first < list.count; first += lanes) {
     const RowBatch batch = batch_at(list, first);
@@ -226,21 +299,20 @@ inline Index record_leads(RowList list, Leads found, Leads leads, std::int32_t* 
       COVEY_UNROLL
       for (Index i = 0; i < lanes; ++i) before[i] = leads.labels[batch.rows[i]];
     }
-    scatter(labels, batch, leads.labels);
     scatter(load<Floats>(found.upper + first), batch, leads.upper);
     scatter(load<Floats>(found.least + first), batch, leads.least);
-    listed = append(news, listed, load<Ints>(batch.rows),
+    listed = append(news, listed, counting_from(first),
                     bits_of((labels != before) | (labels < 0)) & first_bits(batch.count));
   }
   return listed;
 }
 
-inline Index follow_leads(Index first, Index last, const FewMoves& moves, Leads leads,
+inline Index follow_leads(Index first, Index last, const FewMoves& moves, KeptLeads leads,
                           std::int32_t* rows) {
   constexpr float rounding = 0x1p-20F;
   Index listed = 0;
   for (Index row = first; row < last; row += lanes) {
-    const auto labels = load<Ints>(leads.labels + row);
+    const Ints labels = load_first(leads.labels + row, min(lanes, last - row));
     const auto upper = load<Floats>(leads.upper + row);
     const auto lead = load<Floats>(leads.least + row);
     Floats new_upper = upper;

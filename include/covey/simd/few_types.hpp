@@ -16,22 +16,36 @@ inline constexpr Index most_followed_centroids = 8;
 /// The most terms that one lane sums before they join those of earlier columns.
 inline constexpr Index most_few_terms = 64;
 
-/// Centroids in a frame. A row x scores |c|^2 - 2 x.c with the centroid c, and its measured score
-/// is off by at most `error * (2 |x| |c| + |c|^2)`.
+/// Centroids in a frame whose origin is one of them, the pivot. A row x scores |c|^2 - 2 x.c with
+/// the centroid c, and its measured score is off by at most `error * (2 |x| |c| + |c|^2)`. The
+/// pivot's score is 0, and so takes no product.
 struct FewCentroids {
-  const float* factors;  ///< -2 c, row by row; zeros fill whole vectors and an even count of rows
+  const float* factors;  ///< -2 c, row by row; zeros fill whole vectors and at least two rows
   Index stride;
   const float* squared_norms;
   const float* norms;  ///< at least `smallest_length`, which covers underflow
-  Index count;
+  Index count;         ///< without the pivot, which these arrays leave out
+  Label pivot;
   float error;
 };
+
+/// The label of the centroid at a place in those arrays.
+constexpr Label label_at(const FewCentroids& centroids, Label place) {
+  return place + (place >= centroids.pivot ? 1 : 0);
+}
 
 /// What is known of some rows.
 struct Leads {
   Label* labels;
   float* upper;  ///< on the distance to that centroid; infinite if nothing is known
   float* least;  ///< by which the squared distance to any other exceeds the squared one to that
+};
+
+/// The same of a block, from one pass to the next. Its labels are the partition's.
+struct KeptLeads {
+  const Label* labels;
+  float* upper;
+  float* least;
 };
 
 /// A lead becomes at least `factor * lead + offset - turn * upper`.
@@ -51,12 +65,12 @@ struct FewMoves {
 
 struct FewKernels {
   /// Applies the moves to some of a block's leads, and lists the rows that are left with none.
-  Index (*follow_leads)(Index first, Index last, const FewMoves& moves, Leads leads,
+  Index (*follow_leads)(Index first, Index last, const FewMoves& moves, KeptLeads leads,
                         std::int32_t* rows);
 
-  /// Stores in a block's leads what was found of the listed rows. Lists those whose label is new or
-  /// is `noise`.
-  Index (*record_leads)(RowList list, Leads found, Leads leads, std::int32_t* news);
+  /// Keeps the bounds that were found of the listed rows. Lists the places in `list` of those whose
+  /// label is new or is `noise`.
+  Index (*record_leads)(RowList list, Leads found, KeptLeads leads, std::int32_t* news);
 };
 
 }  // namespace covey::simd

@@ -20,8 +20,9 @@
 
 template <class T>
 inline constexpr RowKernels<T> row_kernels = {
-    magnitudes<T>, distance<T, T>, rough_distance<T>, label_distances<T, T>, distances_to<T>,
-    move_rows<T>,  quantize<T>,    to_columns<T>,     nearest_of_few<T>,     scale_row<T>};
+    magnitudes<T>,     distance<T, T>,      rough_distance<T>, label_distances<T, T>,
+    distances_to<T>,   move_rows<T>,        quantize<T>,       to_columns<T>,
+    nearest_of_few<T>, score_few_trials<T>, scale_row<T>};
 
 inline constexpr Kernels kernels = {
     .sums = {fold, mean},

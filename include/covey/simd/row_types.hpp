@@ -93,6 +93,10 @@ struct RowKernels {
   void (*nearest_of_few)(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
                          const FewCentroids& centroids, Leads found);
 
+  /// Scores at most 16 trial centres against the listed rows, and writes `closer` in whole vectors.
+  void (*score_few_trials)(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
+                           const FewCentroids& trials, SeededRows seeded, TrialGains& gains);
+
   /// Multiplies a row by a factor in double, perhaps in place.
   void (*scale_row)(const T* row, Index dims, double factor, T* to);
 };

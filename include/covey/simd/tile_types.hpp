@@ -74,6 +74,13 @@ struct LowerBounds {
   Index stride;
 };
 
+/// What k-means++ knows of a block's rows, and learns of those that it lists.
+struct SeededRows {
+  const float* nearest;   ///< the squared distance to the nearest centre
+  const float* weights;   ///< may be null
+  std::uint16_t* closer;  ///< in the list's order: a bit for each trial that may be closer
+};
+
 /// Bounds on how much each of 16 trial centres would lower a sum of squared distances.
 struct TrialGains {
   float low[tile_size];
@@ -110,10 +117,9 @@ struct TileKernels {
   Index (*rows_open_to)(Index count, const Tiles& group, Leaders leaders, const float* lower,
                         std::int32_t* rows);
 
-  /// Scores one tile of trial centres against the listed rows, whose nearest centres are at the
-  /// squared distances `nearest`. Sets in `closer` a bit for each trial that may be closer.
-  void (*score_trials)(QuantizedRows rows, RowList list, const Tiles& trials, const float* nearest,
-                       const float* weights, TrialGains& gains, std::uint16_t* closer);
+  /// Scores one tile of trial centres against the listed rows.
+  void (*score_trials)(QuantizedRows rows, RowList list, const Tiles& trials, SeededRows seeded,
+                       TrialGains& gains);
 };
 
 }  // namespace covey::simd

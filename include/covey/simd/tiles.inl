@@ -137,9 +137,8 @@ inline void lower_bounds(QuantizedRows rows, Index first, Index count, const Til
   }
 }
 
-inline void score_trials(QuantizedRows rows, RowList list, const Tiles& trials,
-                         const float* nearest, const float* weights, TrialGains& gains,
-                         std::uint16_t* closer) {
+inline void score_trials(QuantizedRows rows, RowList list, const Tiles& trials, SeededRows seeded,
+                         TrialGains& gains) {
   Floats low[tile_vectors] = {};
   Floats high[tile_vectors] = {};
   for (Index first = 0; first < list.count; first += lanes) {
@@ -147,14 +146,14 @@ inline void score_trials(QuantizedRows rows, RowList list, const Tiles& trials,
     float steps[lanes];
     float batch_nearest[lanes];
     gather(rows.steps, batch, steps);
-    gather(nearest, batch, batch_nearest);
+    gather(seeded.nearest, batch, batch_nearest);
     TileDistances distances;
     measure(rows, batch, trials, 0, true, &distances);
 
     const SavingLimits limits =
         saving_limits(load<Floats>(batch_nearest), margins_for(trials.margin, load<Floats>(steps)));
     for (Index i = 0; i < batch.count; ++i) {
-      const float weight = weights == nullptr ? 1.0F : weights[batch.rows[i]];
+      const float weight = seeded.weights == nullptr ? 1.0F : seeded.weights[batch.rows[i]];
       unsigned bits = 0;
       COVEY_UNROLL
       for (Index v = 0; v < tile_vectors; ++v) {
@@ -163,7 +162,7 @@ inline void score_trials(QuantizedRows rows, RowList list, const Tiles& trials,
         high[v] += max(limits.high[i] - measured, Floats{}) * weight;
         bits |= at_most(measured, broadcast<Floats>(limits.high[i])) << (v * lanes);
       }
-      closer[first + i] = static_cast<std::uint16_t>(bits);
+      seeded.closer[first + i] = static_cast<std::uint16_t>(bits);
     }
   }
   __builtin_memcpy(gains.low, low, sizeof low);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/points.hpp"
@@ -18,7 +19,8 @@ class FewScreen {
   /// The most rows in one call.
   static constexpr Index block_rows = 1024;
 
-  /// For each measured row. The label is `noise` where the screen cannot tell.
+  /// For each measured row. Where the screen cannot tell, the label is `noise` and nothing is
+  /// known.
   struct Found {
     Label labels[block_rows + 16];
     float upper[block_rows + 16];
@@ -37,19 +39,26 @@ class FewScreen {
 
   /// Each call gives as many centroids as the first.
   void load(const Matrix<T>& centroids) {
-    count_ = centroids.rows();
+    count_ = centroids.rows() - 1;
     const Index dims = centroids.cols();
     stride_ = round_up(dims, 16);
-    if (factors_.size() == 0) factors_ = Buffer<float>(round_up(count_, 2) * stride_, 0);
-    for (Index label = 0; label < count_; ++label) {
+    if (factors_.size() == 0) {
+      factors_ = Buffer<float>(std::max<Index>(count_, 2) * stride_, 0);
+      origin_ = Buffer<T>(stride_, 0);
+    }
+    pivot_ = most_central(centroids);
+    const T scale = frame_.map().scale;
+    for (Index col = 0; col < dims; ++col) origin_[col] = centroids(pivot_, col) * scale;
+    for (Label place = 0; place < count_; ++place) {
+      const T* centroid = &centroids(simd::label_at(view(), place), 0);
       double squared = 0;
       for (Index col = 0; col < dims; ++col) {
-        const float value = frame_.column(col)(centroids(label, col));
-        factors_[label * stride_ + col] = -2 * value;
+        const auto value = static_cast<float>(centroid[col] * scale - origin_[col]);
+        factors_[place * stride_ + col] = -2 * value;
         squared += double{value} * value;
       }
-      squared_norms_[label] = static_cast<float>(squared);
-      norms_[label] = static_cast<float>(std::sqrt(squared)) + simd::smallest_length;
+      squared_norms_[place] = static_cast<float>(squared);
+      norms_[place] = static_cast<float>(std::sqrt(squared)) + simd::smallest_length;
     }
     // One rounding for each term of a lane and for each run of those, two for the mapping of x and
     // c, and some for the sums that follow. The last hundredth covers the errors of the errors.
@@ -58,24 +67,55 @@ class FewScreen {
   }
 
   void measure(Points<T> points, simd::RowList rows, simd::Leads found) const {
-    kernels_.nearest_of_few(
-        {points.data(), points.cols(), points.row_stride(), points.col_stride()}, rows,
-        frame_.map(),
-        {factors_.data(), stride_, squared_norms_.data(), norms_.data(), count_, error_}, found);
+    kernels_.nearest_of_few(strided(points), rows, map(), view(), found);
   }
 
   void measure(Points<T> points, simd::Leads found) const {
     measure(points, simd::first_rows(points.rows()), found);
   }
 
+  /// Takes the centroids as trials of k-means++.
+  void score(Points<T> points, simd::RowList rows, simd::SeededRows seeded,
+             simd::TrialGains& gains) const {
+    kernels_.score_few_trials(strided(points), rows, map(), view(), seeded, gains);
+  }
+
  private:
+  static simd::StridedRows<T> strided(Points<T> points) {
+    return {points.data(), points.cols(), points.row_stride(), points.col_stride()};
+  }
+
+  /// Errors grow with the distance from the pivot. With the centroid nearest to the frame's origin,
+  /// no other is more than twice as far from it as from that.
+  [[nodiscard]] Label most_central(const Matrix<T>& centroids) const {
+    Label best = 0;
+    double least = std::numeric_limits<double>::infinity();
+    for (Label label = 0; label < centroids.rows(); ++label) {
+      const double squared =
+          kernels_.distance(&centroids(label, 0), frame_.centre(), centroids.cols());
+      if (squared < least) {
+        least = squared;
+        best = label;
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] simd::FrameMap<T> map() const { return {origin_.data(), frame_.map().scale}; }
+
+  [[nodiscard]] simd::FewCentroids view() const {
+    return {factors_.data(), stride_, squared_norms_.data(), norms_.data(), count_, pivot_, error_};
+  }
+
   const Frame<T>& frame_;
   const simd::RowKernels<T>& kernels_;
+  Buffer<T> origin_;
   Buffer<float> factors_;
   std::array<float, simd::most_few_centroids> squared_norms_{};
   std::array<float, simd::most_few_centroids> norms_{};
   Index stride_ = 0;
   Index count_ = 0;
+  Label pivot_ = 0;
   float error_ = 0;
 };
 

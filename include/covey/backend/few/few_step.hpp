@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <limits>
 #include <span>
 
 #include "covey/backend/concept.hpp"
@@ -26,45 +24,58 @@ class FewStep {
       : data_(problem.data()),
         frame_(problem.frame()),
         screen_(frame_, data_.row_kernels()),
-        labels_(data_.rows()),
-        upper_(data_.rows()),
-        leads_(data_.rows()) {}
+        upper_(problem.passes() > 1 ? data_.rows() : 0),
+        leads_(upper_.size()) {}
 
   StepReport assign(const Matrix<T>& centroids, Partition<T>& partition) {
-    const bool has_bounds = !partition.is_blank() && previous_.size() > 0;
-    if (has_bounds) measure_moves(centroids);
+    const bool has_leads = keeps_leads() && !partition.is_blank() && previous_.size() > 0;
+    if (has_leads) measure_moves(centroids);
     screen_.load(centroids);
     previous_ = centroids;
-    std::atomic<Index> measured = 0;
+    PerWorker<Index> measured(data_.threads());
     const Index block = Screen::block_rows_for(data_.rows(), data_.threads());
     parallel_blocks(data_.rows(), block, data_.threads(), [&](Range range, int worker) {
-      const simd::Leads leads = {&labels_[range.first], &upper_[range.first], &leads_[range.first]};
-      if (!has_bounds) std::fill_n(leads.labels, range.size(), noise);
       std::int32_t rows[Screen::block_rows + 16];
-      const simd::RowList open =
-          has_bounds ? open_rows(range.size(), leads, rows) : simd::first_rows(range.size());
-      if (open.count == 0) return;
-      measured += open.count;
-      typename Screen::Found found;
-      measure(range, open, found.leads());
-      std::int32_t news[Screen::block_rows + 16];
-      const Index count = data_.kernels().few.record_leads(open, found.leads(), leads, news);
-      partition.write(worker, [&](auto& writer) {
-        for (const std::int32_t place : std::span(news, count)) {
-          const Index row = range.first + place;
-          if (labels_[row] == noise) break_tie(row, centroids);
-          writer.set(row, labels_[row]);
-        }
-      });
+      const simd::RowList open = has_leads ? open_rows(range.size(), kept(range, partition), rows)
+                                           : simd::first_rows(range.size());
+      if (open.count > 0) label(range, open, centroids, partition, worker);
+      measured[worker] += open.count;
     });
-    return {Algorithm::bounds, measured * centroids.rows()};
+    StepReport report = {Algorithm::bounds, 0};
+    measured.for_each([&](Index rows) { report.distance_count += rows * centroids.rows(); });
+    return report;
   }
 
  private:
   using Screen = FewScreen<T>;
 
+  [[nodiscard]] bool keeps_leads() const { return leads_.size() > 0; }
+
+  simd::KeptLeads kept(Range range, const Partition<T>& partition) {
+    return {&partition.labels()[range.first], &upper_[range.first], &leads_[range.first]};
+  }
+
+  void label(Range range, simd::RowList open, const Matrix<T>& centroids, Partition<T>& partition,
+             int worker) {
+    typename Screen::Found found;
+    measure(range, open, found.leads());
+    std::int32_t places[Screen::block_rows + 16];
+    simd::RowList news = simd::first_rows(open.count);
+    if (keeps_leads()) {
+      const auto record = data_.kernels().few.record_leads;
+      news = {places, record(open, found.leads(), kept(range, partition), places)};
+    }
+    partition.write(worker, [&](auto& writer) {
+      for (const std::int32_t place : std::span(news.rows, news.count)) {
+        const Index row = range.first + open.rows[place];
+        const Label label = found.labels[place];
+        writer.set(row, label != noise ? label : data_.nearest_of(data_.read(row).data, centroids));
+      }
+    });
+  }
+
   /// Where the first rows are mostly open, measuring all is quicker than finding and picking them.
-  simd::RowList open_rows(Index count, simd::Leads leads, std::int32_t* rows) const {
+  simd::RowList open_rows(Index count, simd::KeptLeads leads, std::int32_t* rows) const {
     const auto follow = data_.kernels().few.follow_leads;
     const Index probed = std::min<Index>(count, 64);
     const Index open = follow(0, probed, moves_, leads, rows);
@@ -82,12 +93,6 @@ class FewStep {
       screen_.measure({piece.data, piece.count, piece.dims, piece.stride},
                       {found.labels + first, found.upper + first, found.least + first});
     });
-  }
-
-  void break_tie(Index row, const Matrix<T>& centroids) {
-    labels_[row] = data_.nearest_of(data_.read(row).data, centroids);
-    upper_[row] = std::numeric_limits<float>::infinity();  // it may have been another centroid's
-    leads_[row] = 0;
   }
 
   /// The squared lengths, in the frame, among an own centroid and a rival before and after a move.
@@ -149,7 +154,6 @@ class FewStep {
   Screen screen_;
   Matrix<T> previous_;
   simd::FewMoves moves_{};
-  Buffer<Label> labels_;
   Buffer<float> upper_;
   Buffer<float> leads_;
 };

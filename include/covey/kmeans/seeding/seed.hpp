@@ -7,6 +7,7 @@
 #include "covey/backend/problem.hpp"
 #include "covey/core/random.hpp"
 #include "covey/kmeans/options.hpp"
+#include "covey/kmeans/seeding/few_seed_screen.hpp"
 #include "covey/kmeans/seeding/kmeans_plus_plus.hpp"
 #include "covey/kmeans/seeding/mass_tree.hpp"
 #include "covey/kmeans/seeding/metered_seeding.hpp"
@@ -34,6 +35,13 @@ std::unique_ptr<SeedScreen> seed_screen_for(Problem<T>& problem) {
   const bool tree_pays = clusters >= 12 && (dims <= 5 || suits_tree(dims, 8 * clusters, clusters));
   if (tree_pays && problem.fits_columns()) {
     return std::make_unique<TreeSeedScreen<T>>(problem, trial_count(clusters));
+  }
+  // A tile wastes slots, but reads half the bytes, and a fit with more centroids needs those
+  // anyway.
+  const bool reading_is_cheap = dims <= 48 || problem.data().rows() * dims <= Index{1} << 22U;
+  if (clusters <= (reading_is_cheap ? 54 : simd::most_followed_centroids) &&
+      problem.data().has_points()) {
+    return std::make_unique<FewSeedScreen<T>>(problem, trial_count(clusters));
   }
   return std::make_unique<TileSeedScreen<T>>(problem, trial_count(clusters));
 }
