@@ -67,10 +67,10 @@ void require_plain_answers(const Matrix<T>& centroids, const Matrix<T>& queries,
   }
 }
 
-/// Counts of centroids and of columns. Many in few dimensions are searched by a tree, and the
-/// others by tiles.
-constexpr std::pair<Index, Index> codebook_shapes[] = {{1, 3},   {37, 2}, {700, 1},  {900, 3},
-                                                       {600, 8}, {50, 9}, {300, 33}, {17, 130}};
+/// Counts of centroids and of columns. Many in few dimensions are searched by a tree, very few by
+/// their exact distances, and the others by tiles.
+constexpr std::pair<Index, Index> codebook_shapes[] = {
+    {1, 3}, {11, 21}, {37, 2}, {700, 1}, {2600, 3}, {600, 8}, {50, 9}, {300, 33}, {17, 130}};
 
 Cpu any_cpu() { return Cpu(*kernel_sets().front().kernels); }
 
@@ -99,6 +99,17 @@ TEMPLATE_TEST_CASE("A codebook finds the nearest centroids, and the lowest among
       const auto points = make_points<TestType>(layout, centroids + 90, cols);
       require_plain_answers<TestType>(points.topRows(centroids), points.bottomRows(91),
                                       std::min<Index>(centroids, centroids == 17 ? 17 : 5));
+    }
+  }
+}
+
+TEST_CASE("A codebook ranks any number of its centroids") {
+  const Metric metric = GENERATE(Metric::euclidean(), Metric::manhattan());
+  for (const Layout layout : {Layout::blobs, Layout::lattice, Layout::near_ties}) {
+    const auto points = make_points<float>(layout, 440, 6);
+    for (const Index count : {1, 6, 21, 22, 100, 161, 202, 203, 405}) {
+      CAPTURE(name(metric), name(layout));
+      require_plain_answers<float>(points.topRows(405), points.bottomRows(37), count, 1, metric);
     }
   }
 }
@@ -213,17 +224,21 @@ TEST_CASE("A codebook gives the same answers on any threads") {
   }
 }
 
-TEMPLATE_TEST_CASE("A codebook's distances are the roots of the exact ones", "", float, double) {
+TEMPLATE_TEST_CASE("A codebook's distances are the exact ones", "", float, double) {
+  const Metric metric = GENERATE(Metric::euclidean(), Metric::manhattan());
   for (const Index cols : {1, 7, 8, 9, 16, 43}) {
     const auto centroids = make_points<TestType>(Layout::mixed_scales, 19, cols);
-    const auto queries = make_points<TestType>(Layout::blobs, 21, cols);
-    const auto expected = tabulate(21, 19, [&](Index row, Index label) {
-      return std::sqrt(reference_distance(&queries(row, 0), &centroids(label, 0), cols));
+    const auto wider = make_points<TestType>(Layout::blobs, 301, cols + 1);
+    const Matrix<TestType> queries = wider.leftCols(cols);
+    const auto expected = tabulate(301, 19, [&](Index row, Index label) {
+      const double exact = reference_distance(&queries(row, 0), &centroids(label, 0), cols, metric);
+      return metric == Metric::euclidean() ? std::sqrt(exact) : exact;
     });
     for (const KernelSet& set : kernel_sets()) {
-      CAPTURE(cols, set.name);
-      require_same_bits(Codebook<TestType>(centroids, 0, Cpu(*set.kernels)).distances(queries),
-                        expected);
+      CAPTURE(name(metric), cols, set.name);
+      const Codebook<TestType> codebook(centroids, metric, 0, Cpu(*set.kernels));
+      require_same_bits(codebook.distances(queries), expected);
+      require_same_bits(codebook.distances(wider.leftCols(cols)), expected);
     }
   }
 }

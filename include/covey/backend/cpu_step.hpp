@@ -44,9 +44,13 @@ class CpuStep {
   /// Whether all of a row's differences cost less than rounding it and keeping its bounds.
   [[nodiscard]] bool is_cheap() const { return dims() <= 16 && clusters() * (dims() + 3) <= 500; }
 
+  [[nodiscard]] bool is_few() const {
+    return clusters() <= FewStep<T>::most_clusters(problem_.data(), problem_.passes());
+  }
+
   /// Bounds first prune in the third pass. After that they see for themselves where they do not.
   [[nodiscard]] Algorithm without_tree() const {
-    const bool is_brief = problem_.passes() <= 2 && clusters() > FewStep<T>::most_clusters;
+    const bool is_brief = problem_.passes() <= 2 && !is_few();
     return is_cheap() || is_brief ? Algorithm::lloyd : Algorithm::bounds;
   }
 
@@ -64,8 +68,7 @@ class CpuStep {
 
   void start() {
     if (algorithm_ == Algorithm::bounds) {
-      const bool is_few = clusters() <= FewStep<T>::most_clusters;
-      is_few ? start<FewStep<T>>() : start<BoundsStep<T>>();
+      is_few() ? start<FewStep<T>>() : start<BoundsStep<T>>();
     } else if (algorithm_ == Algorithm::kd_tree) {
       has_small_clusters() ? start<SearchStep<T>>() : start<FilterStep<T>>();
     } else {

@@ -9,12 +9,23 @@
 
 #include "covey/backend/cpu.hpp"
 #include "covey/core/points.hpp"
-#include "covey/kmeans/centroid_index.hpp"
 #include "covey/kmeans/checked_points.hpp"
 #include "covey/kmeans/label_distances.hpp"
 #include "covey/kmeans/options.hpp"
+#include "covey/kmeans/queries/centroid_index.hpp"
 
 namespace covey {
+namespace detail {
+
+/// An uninitialised result, for which faulting in small pages could cost more than filling it.
+template <class Value>
+Matrix<Value> fresh_matrix(Index rows, Index cols) {
+  Matrix<Value> matrix(rows, cols);
+  prefer_huge_pages(matrix.data(), matrix.size() * sizeof(Value));
+  return matrix;
+}
+
+}  // namespace detail
 
 /// For each query, its nearest centroids, nearest first, and the lowest first among equals.
 struct Neighbors {
@@ -61,13 +72,13 @@ class Codebook {
                     "; it must be from 1 to the number of centroids, ", centroids().rows());
     if (points.rows() == 0) return {Matrix<Label>(0, count), Matrix<double>(0, count)};
     const Dataset<T> data = checked(points, threads_);
-    Neighbors found = {Matrix<Label>(data.rows(), count), Matrix<double>(data.rows(), count)};
-    index_for(data)->visit_nearest(data, count, [&](Index row, auto neighbors) {
-      for (Index i = 0; i < count; ++i) {
-        found.labels(row, i) = neighbors[i].label;
-        found.distances(row, i) = detail::in_metric(metric_, neighbors[i].distance);
-      }
-    });
+    Neighbors found = {detail::fresh_matrix<Label>(data.rows(), count),
+                       detail::fresh_matrix<double>(data.rows(), count)};
+    index_for(data)->find_nearest(data, {found.labels.data(), found.distances.data(), count});
+    detail::parallel_blocks(found.distances.size(), 4096, data.threads(),
+                            [&](detail::Range range, int) {
+                              to_metric(found.distances.data() + range.first, range.size());
+                            });
     return found;
   }
 
@@ -77,17 +88,14 @@ class Codebook {
     const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
     const Dataset<T> data = checked(points, threads_);
-    Matrix<double> found(data.rows(), centroids().rows());
-    detail::parallel_blocks(data.rows(), 8, data.threads(), [&](detail::Range range, int) {
-      const HeldRows<T> rows = data.read(range);
-      for (Index label = 0; label < found.cols(); ++label) {
-        for (Index row = range.first; row < range.last; ++row) {
-          const T* point = rows.data + (row - range.first) * rows.stride;
-          found(row, label) =
-              detail::in_metric(metric_, data.distance(point, &centroids()(label, 0)));
-        }
-      }
-    });
+    Matrix<double> found = detail::fresh_matrix<double>(data.rows(), centroids().rows());
+    const detail::DistanceTable<T>& table = index_->table();
+    detail::PerWorker<detail::Buffer<double>> scratch(data.threads());
+    detail::parallel_blocks(data.rows(), table.block_rows(), data.threads(),
+                            [&](detail::Range range, int worker) {
+                              table.measure(data, range, scratch[worker], &found(range.first, 0));
+                              to_metric(&found(range.first, 0), range.size() * found.cols());
+                            });
     return found;
   }
 
@@ -117,6 +125,14 @@ class Codebook {
       return std::nullopt;
     }
     return labels;
+  }
+
+  /// Turns values of `Dataset::distance` into the metric's distances.
+  void to_metric(double* values, Index count) const {
+    if (metric_ == Metric::euclidean()) {
+      return simd::neighbor_kernels_for<T>(index_->kernels()).take_roots(values, count);
+    }
+    for (Index i = 0; i < count; ++i) values[i] = detail::in_metric(metric_, values[i]);
   }
 
   [[nodiscard]] Labels nearest_on(const Source<T>& points, int most_threads) const {

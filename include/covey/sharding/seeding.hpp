@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "covey/core/random.hpp"
-#include "covey/kmeans/centroid_index.hpp"
 #include "covey/kmeans/label_distances.hpp"
+#include "covey/kmeans/queries/centroid_index.hpp"
 #include "covey/sharding/shard.hpp"
 #include "covey/sharding/sketch.hpp"
 

@@ -3,6 +3,7 @@
 // clang-format off
 #include "covey/simd/vector.inl"
 #include "covey/simd/margin.inl"
+#include "covey/simd/selection.inl"
 #include "covey/simd/distance.inl"
 #include "covey/simd/directions.inl"
 #include "covey/simd/sums.inl"
@@ -26,7 +27,7 @@ inline constexpr RowKernels<T> row_kernels = {
 
 inline constexpr Kernels kernels = {
     .sums = {fold, mean},
-    .tiles = {pack_slot, scan, slots_within, lower_bounds, loosen, open_rows, rows_open_to,
+    .tiles = {pack_slot, scan, slots_within, measure_slots, loosen, open_rows, rows_open_to,
               score_trials},
     .coarse = coarse_kernels<>(),
     .few = {follow_leads, record_leads},

@@ -3,14 +3,6 @@
 template <class T>
 using VectorOf = std::conditional_t<sizeof(T) == 4, Floats, Doubles>;
 
-COVEY_INLINE Floats magnitude(Floats values) {
-  return as<Floats>(as<Ints>(values) & std::numeric_limits<std::int32_t>::max());
-}
-
-COVEY_INLINE Doubles magnitude(Doubles values) {
-  return as<Doubles>(as<Longs>(values) & std::numeric_limits<std::int64_t>::max());
-}
-
 template <class T>
 [[gnu::noinline]] double manhattan_distance(const T* a, const T* b, Index dims) {
   constexpr Index parts = 8 / double_lanes;

@@ -33,6 +33,12 @@ constexpr float most_measured(Margin margin, float length, float size) {
   return most * most + size * margin.squared * size;
 }
 
+/// The greatest true distance for which a screen can measure `measured`.
+inline float length_above(Margin margin, float measured, float size) {
+  const float root = __builtin_sqrtf((measured > 0 ? measured : 0) + size * margin.squared * size);
+  return root * (1 + margin.relative) + margin.linear * size + smallest_length;
+}
+
 /// For a margin with no squared part: no point that is measured beyond
 /// `slope * measured + per_squared_size * size^2 + least` can be as near as one at `measured`.
 struct RivalLimit {

@@ -1,16 +1,5 @@
 // Weighted squared distances plus prices, from the tile screen.
 
-/// The least of 16 values that `count` of them do not exceed.
-COVEY_INLINE float ranked(const RowDistances& values, int count) {
-  auto found = broadcast<Floats>(infinity);
-  for (const Floats vector : values) {
-    Ints not_above = {};
-    for (Index i = 0; i < tile_size; ++i) not_above -= values[i / lanes][i % lanes] <= vector;
-    found = min(found, not_above >= count ? vector : found);
-  }
-  return reduce<Reduction::least>(found);
-}
-
 inline void price(QuantizedRows rows, const PricedBatch& priced, const Tiles& tiles,
                   const float* prices, int count) {
   TileDistances distances[most_pass_tiles];
@@ -36,17 +25,12 @@ inline void price(QuantizedRows rows, const PricedBatch& priced, const Tiles& ti
         }
       }
     }
-    for (Index i = 0; i < batch.count; ++i) priced.cutoffs[first + i] = ranked(least[i], count);
+    for (Index i = 0; i < batch.count; ++i) {
+      float values[tile_size];
+      __builtin_memcpy(values, least[i], sizeof values);
+      priced.cutoffs[first + i] = rank_by_counting(values, tile_size, count);
+    }
   }
 }
 
-inline Index list_cheap(const float* costs, Index count, float cutoff, std::int32_t* slots) {
-  Index listed = 0;
-  for (Index slot = 0; slot < count; slot += lanes) {
-    const unsigned cheap = at_most(load<Floats>(costs + slot), broadcast<Floats>(cutoff));
-    listed = append(slots, listed, counting_from(slot), cheap);
-  }
-  return listed;
-}
-
-inline constexpr PriceKernels price_kernels = {price, list_cheap, &kernels};
+inline constexpr PriceKernels price_kernels = {price, list_at_most, &kernels};

@@ -101,9 +101,9 @@ struct TileKernels {
   Index (*slots_within)(QuantizedRows rows, Index row, const Tiles& group, float upper,
                         std::int32_t* slots);
 
-  /// Writes a lower bound for each of up to 16 rows and every slot of whole tiles, row after row.
-  void (*lower_bounds)(QuantizedRows rows, Index first, Index count, const Tiles& tiles,
-                       float* lower);
+  /// Measures some rows against whole tiles from slot 0, and writes the results row after row.
+  void (*measure_slots)(QuantizedRows rows, Index first, Index count, const Tiles& tiles,
+                        float* measured);
 
   /// Widens a block's bounds by how far each slot, and the furthest in each group, has moved.
   /// Returns how many lower bounds then do not exceed their upper one.

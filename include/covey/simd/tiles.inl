@@ -113,24 +113,20 @@ inline Index slots_within(QuantizedRows rows, Index row, const Tiles& group, flo
   return count;
 }
 
-inline void lower_bounds(QuantizedRows rows, Index first, Index count, const Tiles& tiles,
-                         float* lower) {
-  const Index slots = detail::round_up(tiles.last_slot - tiles.first_slot, tile_size);
+inline void measure_slots(QuantizedRows rows, Index first, Index count, const Tiles& tiles,
+                          float* measured) {
+  const Index slots = detail::round_up(tiles.last_slot, tile_size);
+  TileDistances distances[most_pass_tiles];
   for (Index done = 0; done < count; done += lanes) {
-    std::int32_t list[2 * lanes] = {};
-    store(list, counting_from(first + done));
-    const RowBatch batch = batch_at({list, min(lanes, count - done)}, 0);
-    for (Index slot = 0; slot < slots; slot += tile_size) {
-      TileDistances distances;
-      Tiles tile = tiles;
-      tile.last_slot = tiles.first_slot + slot + tile_size;
-      measure(rows, batch, tile, tiles.first_slot + slot, false, &distances);
-      for (Index i = 0; i < batch.count; ++i) {
-        const RowMargins margins =
-            margins_for(tiles.margin, broadcast<Floats>(rows.steps[list[i]]));
-        for (Index v = 0; v < tile_vectors; ++v) {
-          store(lower + (done + i) * slots + slot + v * lanes,
-                lower_bound(distances[i][v], margins));
+    const RowBatch batch = batch_at(first_rows(first + count), first + done);
+    for (Index slot = 0; slot < slots;) {
+      const Index tile_count = measure(rows, batch, tiles, slot, false, distances);
+      for (Index tile = 0; tile < tile_count; ++tile, slot += tile_size) {
+        for (Index i = 0; i < batch.count; ++i) {
+          COVEY_UNROLL
+          for (Index v = 0; v < tile_vectors; ++v) {
+            store(measured + (done + i) * slots + slot + v * lanes, distances[tile][i][v]);
+          }
         }
       }
     }

@@ -30,6 +30,14 @@ COVEY_INLINE Value max(Value a, Value b) {
   return a > b ? a : b;
 }
 
+COVEY_INLINE Floats magnitude(Floats values) {
+  return as<Floats>(as<Ints>(values) & std::numeric_limits<std::int32_t>::max());
+}
+
+COVEY_INLINE Doubles magnitude(Doubles values) {
+  return as<Doubles>(as<Longs>(values) & std::numeric_limits<std::int64_t>::max());
+}
+
 COVEY_INLINE Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 
 /// One bit for each of the first `count` lanes, which may be more than there are.

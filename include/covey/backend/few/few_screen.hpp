@@ -32,6 +32,11 @@ class FewScreen {
   FewScreen(const Frame<T>& frame, const simd::RowKernels<T>& kernels)
       : frame_(frame), kernels_(kernels) {}
 
+  /// The most centroids for which a single pass is quicker here than by lists or tiles.
+  static Index most_for_one_pass(Index dims) {
+    return dims <= 8 ? 16 : std::min(24 + 2000 / dims, simd::most_few_centroids);
+  }
+
   /// Blocks small enough to share among the threads, of whole strips.
   static Index block_rows_for(Index rows, int threads) {
     return std::min(block_rows, round_up(divide_up(rows, threads > 1 ? 8 * threads : 1), 64));

@@ -18,7 +18,12 @@ namespace covey::detail {
 template <Scalar T>
 class FewStep {
  public:
-  static constexpr Index most_clusters = simd::most_followed_centroids;
+  /// A single pass keeps no leads, and so may have more centroids. Streamed rows are not offered
+  /// that, as bytes go to the tile screen faster than they are widened.
+  static Index most_clusters(const Dataset<T>& data, Index passes) {
+    return passes == 1 && !data.is_streamed() ? FewScreen<T>::most_for_one_pass(data.cols())
+                                              : simd::most_followed_centroids;
+  }
 
   explicit FewStep(const Problem<T>& problem)
       : data_(problem.data()),
@@ -111,7 +116,7 @@ class FewStep {
       return data_.distance(&a(i, 0), &b(j, 0)) * scale * scale;
     };
     moves_.count = centroids.rows();
-    double moves[most_clusters];
+    double moves[simd::most_followed_centroids];
     for (Index a = 0; a < centroids.rows(); ++a) {
       const double move = data_.distance(&previous_(a, 0), &centroids(a, 0));
       moves_.drifts[a] = frame_.length_above(move);

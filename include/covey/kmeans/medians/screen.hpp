@@ -52,6 +52,12 @@ class ManhattanScreen {
   /// An exact distance is at most its lower bound times this, unless a sum in T overflowed.
   [[nodiscard]] double spread() const { return error_ * error_; }
 
+  /// The greatest lower bound of a point that is no further than one with this lower bound. Those
+  /// of sums that overflowed are the greatest of all, so it holds for them too.
+  [[nodiscard]] float bound_of_rivals(float bound) const {
+    return static_cast<float>(bound * spread()) * (1 + 0x1p-20F) + simd::smallest_length;
+  }
+
  private:
   const simd::ManhattanKernels<T>& kernels_;
   Index dims_;

@@ -129,29 +129,31 @@ class RivalSearch {
     constexpr Index batch = 16;
     const HeldRows<T> points = task.points.read(range);
     const Index slots = round_up(matrix_.rows(), simd::tile_size);
-    Buffer<float> bounds(batch * slots);
+    Buffer<float> measured(batch * slots);
     for (Index i = 0; i < range.size(); ++i) {
       if (i % batch == 0) {
-        centroids_.kernels().tiles.lower_bounds(rows, i, std::min(batch, range.size() - i), tiles,
-                                                bounds.data());
+        centroids_.kernels().tiles.measure_slots(rows, i, std::min(batch, range.size() - i), tiles,
+                                                 measured.data());
       }
       Contest contest = open(task, range.first + i, points.data + i * points.stride);
-      offer_near(contest, &bounds[i % batch * slots]);
+      offer_near(contest, &measured[i % batch * slots], tiles.margin, rows.steps[i]);
       task.rivals[range.first + i] = contest.rival;
     }
   }
 
-  /// `lower` bounds the distance to each centroid.
-  void offer_near(Contest& contest, const float* lower) const {
+  /// `measured` is the tile screen's, from a row of size `size` to each centroid.
+  void offer_near(Contest& contest, const float* measured, simd::Margin margin, float size) const {
     constexpr Index run = 8;  // most runs hold no near centroid, and are dismissed by their least
+    const auto limit_for = [&](float length) { return simd::most_measured(margin, length, size); };
+    float limit = limit_for(contest.radius);
     for (Index first = 0; first < matrix_.rows(); first += run) {
-      float least = lower[first];
-      for (Index i = 1; i < run; ++i) least = std::min(least, lower[first + i]);
-      if (least > contest.radius) continue;
+      float least = measured[first];
+      for (Index i = 1; i < run; ++i) least = std::min(least, measured[first + i]);
+      if (least > limit) continue;
       for (Index label = first; label < std::min(first + run, matrix_.rows()); ++label) {
-        if (lower[label] <= contest.radius && label != contest.query.own &&
-            lower[label] <= radius(contest, weights_[label])) {
-          offer(contest, static_cast<Label>(label));
+        if (measured[label] <= limit && label != contest.query.own &&
+            measured[label] <= limit_for(radius(contest, weights_[label]))) {
+          limit = limit_for(offer(contest, static_cast<Label>(label)));
         }
       }
     }

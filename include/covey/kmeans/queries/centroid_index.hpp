@@ -15,6 +15,8 @@
 #include "covey/backend/tiles/dense_step.hpp"
 #include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/neighbor_list.hpp"
+#include "covey/kmeans/queries/distance_table.hpp"
+#include "covey/kmeans/queries/ranking.hpp"
 #include "covey/tree/kd_tree.hpp"
 
 namespace covey::detail {
@@ -23,8 +25,6 @@ namespace covey::detail {
 template <Scalar T>
 class CentroidIndex {
  public:
-  using Visitor = FunctionRef<void(Index, std::span<const Neighbor>)>;
-
   /// Queries may have coordinates as large as `reach`, and some way past the centroids'. They bring
   /// their own `Dataset::distance`.
   CentroidIndex(Matrix<T> centroids, const simd::Kernels& kernels, int threads, double reach = 0)
@@ -42,7 +42,8 @@ class CentroidIndex {
   [[nodiscard]] Labels nearest(const Dataset<T>& queries) const {
     Partition<T> partition(queries.rows());
     const bool is_manhattan = queries.metric() == Metric::manhattan();
-    const bool is_small = queries.cols() <= 8 || data_.rows() <= FewStep<T>::most_clusters;
+    const bool is_small =
+        queries.cols() <= 8 || data_.rows() <= FewStep<T>::most_clusters(queries, 1);
     if ((is_manhattan || is_small || uses_tree()) &&
         queries.rows() >= std::max<Index>(64, data_.rows() / 16)) {
       // Enough queries to repay a pass over all centroids go through a fit's own steps.
@@ -55,7 +56,9 @@ class CentroidIndex {
       }
     } else if (is_manhattan || uses_tree()) {
       Labels labels(queries.rows());
-      visit_nearest(queries, 1, [&](Index row, auto found) { labels[row] = found[0].label; });
+      Buffer<double> distances(queries.rows());
+      const NeighborRows found = {labels.data(), distances.data(), 1};
+      uses_tree() ? search_tree(queries, found) : search_manhattan(queries, found);
       return labels;
     } else {
       QuantizedBlocks<T> blocks(queries, frame_, false);
@@ -68,11 +71,10 @@ class CentroidIndex {
   /// as labelling them where they lie.
   [[nodiscard]] bool suits_in_place(Points<T> queries) const {
     const Index dims = data_.cols();
-    const Index most = dims <= 8 ? 16 : std::min(24 + 2000 / dims, simd::most_few_centroids);
     // A row that is this large overflows in the frame, so it is found among the ties and checked.
     const double unseen = std::max(1.0, data_.magnitudes().largest) * 0x1p66;
-    return data_.rows() <= most && queries.rows() >= 16 && queries.cols() == dims &&
-           unseen < summable_limit(queries.rows(), dims, 1);
+    return data_.rows() <= FewScreen<T>::most_for_one_pass(dims) && queries.rows() >= 16 &&
+           queries.cols() == dims && unseen < summable_limit(queries.rows(), dims, 1);
   }
 
   /// The Euclidean labels of rows that are yet to be checked; none if a row would be refused.
@@ -100,20 +102,29 @@ class CentroidIndex {
     return is_refused ? std::nullopt : std::optional(std::move(labels));
   }
 
-  /// Calls `visit(row, neighbors)`, in parallel, with the `count` nearest centroids in order.
-  void visit_nearest(const Dataset<T>& queries, Index count, Visitor visit) const {
-    if (uses_tree()) {
-      search_tree(queries, count, visit);
+  /// Writes the nearest centroids of each query, in order.
+  void find_nearest(const Dataset<T>& queries, NeighborRows found) const {
+    const bool is_small = data_.rows() <= simd::tile_size && centroids_.size() <= 2048;
+    if (is_small || data_.rows() <= 2 * found.count) {
+      search_table(queries, found);  // a screen would save too little
+    } else if (uses_tree(found.count)) {
+      search_tree(queries, found);
     } else if (queries.metric() == Metric::manhattan()) {
-      search_manhattan(queries, count, visit);
+      search_manhattan(queries, found);
     } else {
-      search_tiles(queries, count, visit);
+      search_tiles(queries, found);
     }
   }
 
+  const DistanceTable<T>& table() const {
+    std::call_once(table_built_, [&] { table_.emplace(centroids_, kernels()); });
+    return *table_;
+  }
+
  private:
-  [[nodiscard]] bool uses_tree() const {
-    return data_.rows() >= 512 && suits_tree(data_.cols(), data_.rows(), 1);
+  /// The tree's cost grows with the number of nearest centroids that are wanted.
+  [[nodiscard]] bool uses_tree(Index wanted = 1) const {
+    return data_.rows() >= 512 * wanted && suits_tree(data_.cols(), data_.rows() / wanted, 1);
   }
 
   // Each screen is built by the first query that needs it, as a large `predict` needs neither.
@@ -153,84 +164,95 @@ class CentroidIndex {
     return frame_.length_above(queries.metric() == Metric::manhattan() ? most * most : most);
   }
 
-  /// Offers the centroids that their lower bounds leave a chance. `screened` is a spare list.
-  void offer_open(NeighborList& list, NeighborList& screened, const Dataset<T>& queries,
-                  const T* query, float* lower) const {
-    // The centroids with the least bounds go first, and leave few others a chance.
-    for (Label label = 0; label < data_.rows(); ++label) screened.offer({lower[label], label});
-    float radius = 0;
-    for (const Neighbor first : screened.finish()) {
-      radius = offer(list, queries, query, first.label);
-      lower[first.label] = std::numeric_limits<float>::infinity();
-    }
-    for (Label label = 0; label < data_.rows(); ++label) {
-      if (lower[label] <= radius) radius = offer(list, queries, query, label);
-    }
-  }
-
-  void search_tree(const Dataset<T>& queries, Index count, Visitor visit) const {
+  void search_tree(const Dataset<T>& queries, NeighborRows found) const {
     const KdTree& tree = this->tree();
     parallel_blocks(queries.rows(), 64, queries.threads(), [&](Range range, int) {
-      NeighborList list(count);
+      NeighborList list(found.count);
       std::vector<float> point(queries.cols());
       for (Index row = range.first; row < range.last; ++row) {
         const HeldRows<T> query = queries.read(row);
         frame_.map_point(query.data, point.data());
         tree.visit_near(point.data(), std::numeric_limits<float>::infinity(),
                         [&](Label label) { return offer(list, queries, query.data, label); });
-        visit(row, list.finish());
+        found.set(row, list.finish());
       }
     });
   }
 
-  void search_tiles(const Dataset<T>& queries, Index count, Visitor visit) const {
-    const simd::Tiles all = tiles().all();
-    const Index slots = round_up(data_.rows(), simd::tile_size);
-    QuantizedBlocks<T> blocks(queries, frame_, false);
-    blocks.for_each([&](Range range, int worker) {
-      const simd::QuantizedRows rows = blocks.rows(range, worker);
-      NeighborList list(count);
-      NeighborList screened(count);
-      constexpr Index batch = 16;
-      Buffer<float> bounds(std::min(batch, range.size()) * slots);
-      for (Index i = 0; i < range.size(); ++i) {
-        if (i % batch == 0) {
-          kernels().tiles.lower_bounds(rows, i, std::min(batch, range.size() - i), all,
-                                       bounds.data());
+  void search_table(const Dataset<T>& queries, NeighborRows found) const {
+    const DistanceTable<T>& table = this->table();
+    const Index block = table.block_rows();
+    parallel_blocks(queries.rows(), run_of(queries, block), queries.threads(), [&](Range run, int) {
+      Ranking<T> ranking(queries, centroids_, found);
+      Buffer<double> scratch;
+      Buffer<double> distances(std::min(block, run.size()) * data_.rows() + simd::tile_size);
+      for (Index first = run.first; first < run.last; first += block) {
+        const Range range = {first, std::min(run.last, first + block)};
+        table.measure(queries, range, scratch, distances.data());
+        for (Index i = 0; i < range.size(); ++i) {
+          ranking.from_table(first + i, &distances[i * data_.rows()]);
         }
-        offer_open(list, screened, queries, queries.read(range.first + i).data,
-                   &bounds[i % batch * slots]);
-        visit(range.first + i, list.finish());
       }
     });
   }
 
-  void search_manhattan(const Dataset<T>& queries, Index count, Visitor visit) const {
-    const ManhattanScreen<T>& screen = manhattan_screen();
-    const Index slots = round_up(data_.rows(), simd::tile_size);
-    parallel_blocks(queries.rows(), simd::batch_rows, queries.threads(), [&](Range range, int) {
-      NeighborList list(count);
-      NeighborList screened(count);
-      Buffer<float> bounds(simd::batch_rows * slots);
-      simd::ManhattanBatch<T> batch(bounds.data());
-      const HeldRows<T> rows = queries.read(range);
-      for (Index i = 0; i < range.size(); ++i) batch.rows[i] = rows.data + i * rows.stride;
-      screen.measure({0, slots}, batch, range.size());
-      for (Index i = 0; i < range.size(); ++i) {
-        offer_open(list, screened, queries, batch.rows[i], &bounds[i * slots]);
-        visit(range.first + i, list.finish());
+  void search_tiles(const Dataset<T>& queries, NeighborRows found) const {
+    constexpr Index batch = Ranking<T>::batch_rows;
+    const simd::Tiles all = tiles().all();
+    QuantizedBlocks<T> blocks(queries, frame_, false);
+    blocks.for_each([&](Range block, int worker) {
+      const simd::QuantizedRows rows = blocks.rows(block, worker);
+      Ranking<T> ranking(queries, centroids_, found);
+      Buffer<float> measured(std::min(batch, block.size()) * slots());
+      for (Index first = 0; first < block.size(); first += batch) {
+        const Index count = std::min(batch, block.size() - first);
+        kernels().tiles.measure_slots(rows, first, count, all, measured.data());
+        const auto widen = [&](Index i, float cutoff) {
+          const float size = rows.steps[first + i];
+          return simd::most_measured(all.margin, simd::length_above(all.margin, cutoff, size),
+                                     size);
+        };
+        ranking.from_screen({block.first + first, block.first + first + count}, measured.data(),
+                            widen);
       }
     });
+  }
+
+  void search_manhattan(const Dataset<T>& queries, NeighborRows found) const {
+    const ManhattanScreen<T>& screen = manhattan_screen();
+    const Index run_rows = run_of(queries, simd::batch_rows);
+    parallel_blocks(queries.rows(), run_rows, queries.threads(), [&](Range run, int) {
+      Ranking<T> ranking(queries, centroids_, found);
+      Buffer<float> bounds(simd::batch_rows * slots());
+      for (Index first = run.first; first < run.last; first += simd::batch_rows) {
+        const Range range = {first, std::min(run.last, first + simd::batch_rows)};
+        simd::ManhattanBatch<T> batch(bounds.data());
+        const HeldRows<T> rows = queries.read(range);
+        for (Index i = 0; i < range.size(); ++i) batch.rows[i] = rows.data + i * rows.stride;
+        screen.measure({0, slots()}, batch, range.size());
+        ranking.from_screen(range, bounds.data(),
+                            [&](Index, float cutoff) { return screen.bound_of_rivals(cutoff); });
+      }
+    });
+  }
+
+  [[nodiscard]] Index slots() const { return round_up(data_.rows(), simd::tile_size); }
+
+  /// Rows that share their scratch space: whole blocks, yet several runs for each thread.
+  static Index run_of(const Dataset<T>& queries, Index block) {
+    return round_up(divide_up(queries.rows(), 16 * queries.threads()), block);
   }
 
   Matrix<T> centroids_;
   Dataset<T> data_;
   Frame<T> frame_;
+  mutable std::once_flag table_built_;
   mutable std::once_flag few_built_;
   mutable std::once_flag tiles_built_;
   mutable std::once_flag tree_built_;
   mutable std::once_flag manhattan_built_;
   mutable std::optional<ManhattanScreen<T>> manhattan_;
+  mutable std::optional<DistanceTable<T>> table_;
   mutable std::optional<FewScreen<T>> few_;
   mutable std::optional<TileSet> tiles_;
   mutable std::optional<KdTree> tree_;
