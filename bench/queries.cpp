@@ -19,8 +19,25 @@ void nearest_one(benchmark::State& state, const Workload& workload) {
   time_nearest(state, workload, workload.read().topRows(1));
 }
 
+void nearest_five(benchmark::State& state, const Workload& workload) {
+  const Codebook<float> codebook(workload.read("start"));
+  const Matrix<float> points = workload.read();
+  for ([[maybe_unused]] auto repeat : state) benchmark::DoNotOptimize(codebook.nearest(points, 5));
+}
+
+void distances(benchmark::State& state, const Workload& workload) {
+  const Codebook<float> codebook(workload.read("start"));
+  const Matrix<float> points = workload.read();
+  for ([[maybe_unused]] auto repeat : state) benchmark::DoNotOptimize(codebook.distances(points));
+}
+
 }  // namespace
 
-Calls query_calls() { return {{"nearest", nearest}, {"nearest_one", nearest_one}}; }
+Calls query_calls() {
+  return {{"nearest", nearest},
+          {"nearest_one", nearest_one},
+          {"nearest_five", nearest_five},
+          {"distances", distances}};
+}
 
 }  // namespace covey::bench

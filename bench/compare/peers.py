@@ -113,10 +113,39 @@ def seeding(_peer: str, problem: Problem) -> Timed:
     return lambda: kmeans_plusplus(problem.points, len(problem.start), random_state=0)[0]
 
 
+def fitted_to_start(problem: Problem) -> Any:
+    """A fit of the centroids to themselves leaves them where they are."""
+    return estimator(LLOYD, problem, init=problem.start, max_iter=1).fit(problem.start.copy())
+
+
 def nearest(_peer: str, problem: Problem, rows: int | None = None) -> Timed:
-    # A fit of the centroids to themselves leaves them where they are.
-    model = estimator(LLOYD, problem, init=problem.start, max_iter=1).fit(problem.start.copy())
-    return partial(model.predict, problem.points[:rows])
+    return partial(fitted_to_start(problem).predict, problem.points[:rows])
+
+
+def nearest_five(peer: str, problem: Problem) -> Timed:
+    if peer == FAISS:
+        import faiss
+
+        index = faiss.IndexFlatL2(problem.start.shape[1])
+        index.add(problem.start)
+        return lambda: index.search(problem.points, 5)[1].ravel()
+
+    import sklearn
+    from sklearn.neighbors import NearestNeighbors
+
+    sklearn.set_config(assume_finite=True)
+    model = NearestNeighbors(n_neighbors=5, algorithm="brute").fit(problem.start)
+    return lambda: model.kneighbors(problem.points)[1].ravel()
+
+
+def distances(peer: str, problem: Problem) -> Timed:
+    if peer == FAISS:
+        import faiss
+
+        return lambda: faiss.pairwise_distances(problem.points, problem.start).ravel()
+
+    model = fitted_to_start(problem)
+    return lambda: model.transform(problem.points).ravel()
 
 
 def metric(function: str, _peer: str, problem: Problem) -> Timed:
@@ -137,6 +166,8 @@ CALLS: dict[str, Callable[[str, Problem], Timed]] = {
     "seeding": seeding,
     "nearest": nearest,
     "nearest_one": partial(nearest, rows=1),
+    "nearest_five": nearest_five,
+    "distances": distances,
     "calinski_harabasz": partial(metric, "calinski_harabasz_score"),
     "davies_bouldin": partial(metric, "davies_bouldin_score"),
     "silhouette": partial(metric, "silhouette_score"),

@@ -115,6 +115,11 @@ BENCHMARK_SECTIONS = {
         other("nearest", "long-rows", 1.5),
         other("nearest", "embeddings", 1.5),
         other("nearest_one", "mnist", 10),
+        *(
+            Row(call, WORKLOADS[name], (LLOYD, FAISS), 2)
+            for call in ("nearest_five", "distances")
+            for name in ("few-13d", "odd-clusters", "mnist")
+        ),
         other("calinski_harabasz", "mnist", 5),
         other("davies_bouldin", "mnist", 3),
         other("silhouette", "mnist-20k", 3),
