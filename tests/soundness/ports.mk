@@ -2,7 +2,7 @@
 # installs the tools, builds that reference, and then runs this from the top of the repository.
 # one_in=N runs one case in N.
 
-built := unoptimized native clang-serial clang-native eigen5 aarch64
+built := unoptimized native clang-serial clang-native eigen5 wide aarch64
 emulated := sse2 avx2
 
 harmless_fast_math := -ffp-contract=fast -fno-math-errno -fno-trapping-math
@@ -11,6 +11,7 @@ compiler.native := g++ -O3 -fopenmp -march=native $(harmless_fast_math)
 compiler.clang-serial := clang++ -O2
 compiler.clang-native := clang++ -O3 -fopenmp -march=native $(harmless_fast_math)
 compiler.eigen5 := g++ -O2 -fopenmp -isystem build/newest-packages/include/eigen3
+compiler.wide := g++ -O1 -fopenmp -Itests/soundness/wide '-D__builtin_cpu_supports(feature)=1'
 compiler.aarch64 := aarch64-linux-gnu-g++ -O2 -fopenmp
 
 emulator.aarch64 := qemu-aarch64 -L /usr/aarch64-linux-gnu

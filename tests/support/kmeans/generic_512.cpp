@@ -5,17 +5,7 @@
 #include "covey/simd/target.hpp"
 
 namespace covey::simd::generic_512 {
-
-inline constexpr Index lanes = 16;
-inline constexpr Index accumulators = 16;
-
-// clang-format off
-#include "covey/simd/vector_types.inl"
-#include "covey/simd/portable_arithmetic.inl"
-#include "covey/simd/portable_primitives.inl"
-#include "covey/simd/kernels.inl"
-// clang-format on
-
+#include "support/kmeans/generic_512.inl"
 }  // namespace covey::simd::generic_512
 
 namespace covey::test {
