@@ -82,8 +82,8 @@ class Codebook {
     return found;
   }
 
-  /// The distance from each point to each centroid. Nothing can be pruned here, so this
-  /// is much slower than `nearest`.
+  /// The distance from each point to each centroid. Nothing can be screened here, so this is much
+  /// slower than `nearest`.
   [[nodiscard]] Matrix<double> distances(const Source<T>& points) const {
     const detail::DefaultArithmetic arithmetic;
     if (points.rows() == 0) return Matrix<double>(0, centroids().rows());
