@@ -269,9 +269,7 @@ void finish_request(const CLI::App& command, Request& request) {
   }
 }
 
-void add_command(CLI::App& app, Request& request, Command kind, const std::string& name,
-                 const std::string& description, const std::string& example) {
-  CLI::App& command = *app.add_subcommand(name, description)->footer("Example:\n  " + example);
+void add_flags(CLI::App& command, Command kind, Request& request) {
   Flags flags(command, "Options");
   flags.text("FILE", "", request.input, "A table, .npy, .fvecs or .bvecs; - for standard input")
       ->required();
@@ -286,6 +284,14 @@ void add_command(CLI::App& app, Request& request, Command kind, const std::strin
   add_column_flags(command, kind, request.columns);
   add_output_flags(command, kind, request);
   add_table_flags(command, request.table);
+}
+
+void add_command(CLI::App& app, Request& request, Command kind, const std::string& name,
+                 const std::string& description, const std::string& example) {
+  CLI::App& command = *app.add_subcommand(name, description)->footer("Example:\n  " + example);
+  // Only the chosen command gets its flags: building all takes longer than a small fit.
+  command.preparse_callback(
+      [&command, &request, kind](std::size_t) { add_flags(command, kind, request); });
   command.callback([&command, &request, kind] {
     request.command = kind;
     request.command_name = command.get_name();
