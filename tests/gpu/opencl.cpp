@@ -2,6 +2,8 @@
 
 #include "covey/backend/opencl.hpp"
 
+#include <CL/cl_icd.h>
+
 #include "catch.hpp"
 #include "gpu/backends.hpp"
 #include "support/generators.hpp"
@@ -16,6 +18,29 @@ static_assert(BackendFor<OpenCl, float> && BackendFor<OpenCl, double>);
 TEST_CASE("OpenCl says that there is no device", "[.no-opencl-driver]") {
   CHECK(OpenCl::device_names().empty());
   CHECK_DEVICE_ERROR(no_device, "there is no OpenCL device", OpenCl());
+}
+
+/// A driver that fails to list its devices. By cl_khr_icd, the loader takes the first word of a
+/// platform for its table of functions.
+template <cl_int Status>
+cl_platform_id failing_platform() {
+  static cl_icd_dispatch functions = {};
+  functions.clGetDeviceIDs = [](auto...) { return Status; };
+  static cl_icd_dispatch* platform = &functions;
+  return reinterpret_cast<cl_platform_id>(&platform);
+}
+
+TEST_CASE("OpenCl passes over a broken platform", "[opencl]") {
+  using namespace detail::gpu::opencl;
+  std::vector<cl_platform_id> platforms = list_platforms();
+  platforms.insert(platforms.begin(), {failing_platform<CL_INVALID_PLATFORM>(),
+                                       failing_platform<CL_OUT_OF_HOST_MEMORY>()});
+  platforms.push_back(failing_platform<CL_OUT_OF_RESOURCES>());
+  CHECK(list_devices(platforms).size() == list_devices().size());
+
+  CHECK(list_devices({failing_platform<CL_DEVICE_NOT_FOUND>()}).empty());
+  CHECK_DEVICE_ERROR(call_failed, "clGetDeviceIDs failed, with OpenCL status -5",
+                     list_devices({failing_platform<CL_OUT_OF_RESOURCES>()}));
 }
 
 TEST_CASE("OpenCl names what a device lacks", "[opencl]") {

@@ -25,7 +25,7 @@ class OpenCl : public DeviceBackend {
   /// Devices are numbered as in `device_names`.
   explicit OpenCl(const DeviceOptions& options) : DeviceBackend(choose(options), options) {}
 
-  /// Of all OpenCL devices here, with processors last.
+  /// Of the devices of all OpenCL drivers that work, with processors last.
   static std::vector<std::string> device_names() {
     std::vector<std::string> names;
     for (const auto& device : detail::gpu::opencl::list_devices()) names.push_back(device.name);

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -113,8 +114,7 @@ inline Description describe(cl_device_id id) {
           static_cast<Index>(info<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE))};
 }
 
-/// The devices of all platforms, with processors last.
-inline std::vector<Description> list_devices() {
+inline std::vector<cl_platform_id> list_platforms() {
   constexpr cl_int no_platform = -1001;  // CL_PLATFORM_NOT_FOUND_KHR, from the loader
   cl_uint count = 0;
   const cl_int status = clGetPlatformIDs(0, nullptr, &count);
@@ -122,17 +122,34 @@ inline std::vector<Description> list_devices() {
   if (status == no_platform || count == 0) return {};
   std::vector<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
+  return platforms;
+}
 
+inline std::vector<cl_device_id> devices_of(cl_platform_id platform) {
+  cl_uint count = 0;
+  const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+  if (status == CL_DEVICE_NOT_FOUND) return {};
+  check(status, "clGetDeviceIDs");
+  std::vector<cl_device_id> ids(count);
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "clGetDeviceIDs");
+  return ids;
+}
+
+/// The devices of the platforms that work, with processors last. Each platform is a driver of its
+/// own, so no status of one, even CL_OUT_OF_HOST_MEMORY, speaks for the others. A failure is thrown
+/// only if no device is left, as it is then the likely cause.
+inline std::vector<Description> list_devices(
+    const std::vector<cl_platform_id>& platforms = list_platforms()) {
   std::vector<Description> found;
+  std::exception_ptr failure;
   for (cl_platform_id platform : platforms) {
-    const cl_int listing = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    if (listing == CL_DEVICE_NOT_FOUND) continue;
-    check(listing, "clGetDeviceIDs");
-    std::vector<cl_device_id> ids(count);
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
-          "clGetDeviceIDs");
-    for (cl_device_id id : ids) found.push_back(describe(id));
+    try {
+      for (cl_device_id id : devices_of(platform)) found.push_back(describe(id));
+    } catch (const DeviceError&) {
+      failure = std::current_exception();
+    }
   }
+  if (found.empty() && failure) std::rethrow_exception(failure);
   std::stable_partition(found.begin(), found.end(),
                         [](const Description& device) { return !device.is_processor; });
   return found;
