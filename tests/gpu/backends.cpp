@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "catch.hpp"
 #include "covey/backend/named_device.hpp"
 #include "covey/sharding.hpp"
 
@@ -10,6 +11,16 @@ namespace covey::test {
 DeviceBackend device_backend(const DeviceOptions& options) {
   const char* set = std::getenv("COVEY_TEST_BACKEND");  // NOLINT(concurrency-mt-unsafe): never set
   return named_device(set != nullptr ? set : "opencl", options);
+}
+
+std::optional<DeviceBackend> if_supported(detail::FunctionRef<DeviceBackend()> make) {
+  try {
+    return make();
+  } catch (const DeviceError& error) {
+    if (error.kind() != DeviceError::Kind::unsupported) throw;
+    WARN("Skipped: " << error.what());
+    return std::nullopt;
+  }
 }
 
 Subject device_subject(const DeviceBackend& backend, Algorithm algorithm,

@@ -2,6 +2,7 @@
 
 // The back ends under test. Their fits are compiled once, in backends.cpp.
 
+#include <optional>
 #include <string>
 
 #include "covey/backend/device.hpp"
@@ -13,6 +14,9 @@ namespace covey::test {
 
 /// `Cuda` if the environment's COVEY_TEST_BACKEND is "cuda", and otherwise `OpenCl`.
 DeviceBackend device_backend(const DeviceOptions& options = {});
+
+/// What `make` returns, or nothing and a warning if the device lacks what it asks for.
+std::optional<DeviceBackend> if_supported(detail::FunctionRef<DeviceBackend()> make);
 
 Subject device_subject(const DeviceBackend& backend, Algorithm algorithm = Algorithm::automatic,
                        const std::string& variant = "");

@@ -148,6 +148,15 @@ TEST_CASE("Cuda compiles for the device that it finds", "[stand-in]") {
                      Cuda({.tensor_cores = true}, std::make_shared<StandIn>(75)));
 }
 
+TEST_CASE("Tests of tensor cores are skipped only on a device that lacks them", "[stand-in]") {
+  const auto runs_on = [](int capability) {
+    const auto libraries = std::make_shared<StandIn>(capability);
+    return if_supported([&] { return Cuda({.tensor_cores = true}, libraries); }).has_value();
+  };
+  CHECK(!runs_on(75));
+  CHECK(runs_on(80));
+}
+
 TEST_CASE("Each failed CUDA call is reported, and leaks nothing", "[stand-in]") {
   const auto libraries = std::make_shared<StandIn>();
   const auto points = make_points<float>(Layout::blobs, 50, 3);

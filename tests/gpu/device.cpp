@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,8 +21,9 @@ const DeviceBackend& plain() {
   return *backend;
 }
 
-const DeviceBackend& with_tensor_cores() {
-  static const auto* backend = new DeviceBackend(device_backend({.tensor_cores = true}));
+const std::optional<DeviceBackend>& with_tensor_cores() {
+  static const auto* backend =
+      new auto(if_supported([] { return device_backend({.tensor_cores = true}); }));
   return *backend;
 }
 
@@ -61,8 +63,10 @@ TEST_CASE("Rows times clusters may pass 32 bits on a device") {
 }
 
 TEST_CASE("The screen in limbs gives the CPU's bits", "[tensor-cores]") {
-  const Subject subjects[] = {device_subject(with_tensor_cores(), Algorithm::lloyd),
-                              device_subject(with_tensor_cores(), Algorithm::bounds)};
+  const auto& backend = with_tensor_cores();
+  if (!backend) return;
+  const Subject subjects[] = {device_subject(*backend, Algorithm::lloyd),
+                              device_subject(*backend, Algorithm::bounds)};
   check_layouts<float>(subjects, {400, 32, 150});
   check_layouts<double>(subjects, {200, 131, 40});
 
@@ -78,6 +82,8 @@ TEST_CASE("The screen in limbs gives the CPU's bits", "[tensor-cores]") {
 
 // Equal coordinates round alike, so their errors add up along the line between two centroids.
 TEST_CASE("The screen in limbs allows for its worst rounding", "[tensor-cores]") {
+  const auto& backend = with_tensor_cores();
+  if (!backend) return;
   for (const double border : {0.010, 0.011, 0.012, 0.013}) {
     const auto points = tabulate<float>(1000, 32, [&](Index row, Index col) {
       if (row >= 200) return 0.0;  // which keeps the frame's origin there
@@ -87,7 +93,7 @@ TEST_CASE("The screen in limbs allows for its worst rounding", "[tensor-cores]")
       return col == 0 ? 1 : border + (row == 0 ? 0.015 : -0.015);
     });
     const KMeansOptions options = {.max_iterations = 0};
-    require_same_fit(device_subject(with_tensor_cores()).fit_from(options, start, points),
+    require_same_fit(device_subject(*backend).fit_from(options, start, points),
                      cpu_subject().fit_from(options, start, points));
   }
 }
@@ -191,6 +197,7 @@ TEST_CASE("Points pass through a small device in chunks") {
   }
   CHECK(fit_on(plain(), options, points).algorithm == Algorithm::bounds);
 
+  if (!with_tensor_cores()) return;
   const Subject in_limbs =
       device_subject(device_backend({.max_bytes = 200'000, .tensor_cores = true}));
   check_layouts<double>({&in_limbs, 1}, {700, 40, 6}, {Layout::near_ties});
@@ -320,7 +327,9 @@ TEST_CASE("A device takes sizes that fill no tile, slab or block", "[ragged]") {
   check(device_subject(plain(), Algorithm::lloyd), 259, 19, 3);
   check(device_subject(plain(), Algorithm::bounds), 141, 3, 131);
   check(device_subject(plain(), Algorithm::kd_tree), 141, 5, 37);
-  check(device_subject(with_tensor_cores(), Algorithm::lloyd), 21, 67, 11);
+  if (const auto& backend = with_tensor_cores()) {
+    check(device_subject(*backend, Algorithm::lloyd), 21, 67, 11);
+  }
   check_graph(plain(), make_points<float>(Layout::uniform, 131, 3), {.eps = 0.3});
 }
 
