@@ -16,7 +16,7 @@ target_link_libraries(covey_plot PRIVATE ${UTF8PROC_LIBRARY})
 
 find_package(Threads REQUIRED)
 file(GLOB input_sources CONFIGURE_DEPENDS input/*.cpp table/*.cpp)
-covey_add_program_library(covey_input activity.cpp ${input_sources})
+covey_add_program_library(covey_input activity.cpp tuning.cpp ${input_sources})
 target_link_libraries(covey_input PUBLIC covey_plot Threads::Threads)
 
 if(NOT COVEY_BUILD_PROGRAM)
@@ -37,6 +37,17 @@ target_link_libraries(covey_program PRIVATE covey_output CLI11::CLI11
 target_compile_definitions(covey_program PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 set_target_properties(covey_program PROPERTIES
   OUTPUT_NAME covey RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Loading the shared C++ library takes longer than a small fit. The sanitizers need the shared one.
+option(COVEY_STATIC_RUNTIME "Link the C++ library into the program, where there is a static one" ON)
+if(COVEY_STATIC_RUNTIME AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  include(CheckLinkerFlag)
+  set(static_runtime -static-libstdc++ -static-libgcc)
+  check_linker_flag(CXX "${static_runtime}" COVEY_HAS_STATIC_RUNTIME)
+  target_link_options(covey_program PRIVATE
+    "$<$<BOOL:${COVEY_HAS_STATIC_RUNTIME}>:${static_runtime}>")
+endif()
+
 if(COVEY_INSTALL)
   install(TARGETS covey_program)
 endif()

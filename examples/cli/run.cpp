@@ -7,6 +7,7 @@
 #include "output/destination.hpp"
 #include "output/result.hpp"
 #include "text.hpp"
+#include "tuning.hpp"
 
 namespace covey::cli {
 namespace {
@@ -41,6 +42,9 @@ ExitStatus run_command(Request request) {
   missing.insert(missing.end(), model.missing.begin(), model.missing.end());
   if (has_model) request.metric = model.metric;
   request.table.threads = request.threads;
+
+  prepare_heap();
+  spread_threads(request.threads, request.input);
 
   Seconds seconds;
   std::unique_ptr<Input> input;
