@@ -75,6 +75,33 @@ TEST_CASE("numbers are read as people write them") {
                         with(&TableOptions::missing, Names{"-200"}))) == Rows{{2, 3}, {4, 5}});
 }
 
+TEST_CASE("three decimals are no thousands where one format explains the column") {
+  CHECK(rows_of(data_of("a;b\n1,360;2,5\n955,000;3\n")) == Rows{{1.36, 2.5}, {955, 3}});
+  CHECK(rows_of(data_of("a;b\n1,361;2,5\n955;3\n")) == Rows{{1.361, 2.5}, {955, 3}});
+  CHECK(rows_of(data_of("a;b\n1,360;2\n955;3\n0,125;4\n")) ==
+        Rows{{1.36, 2}, {955, 3}, {0.125, 4}});
+}
+
+TEST_CASE("the quick look at a cell agrees with reading it") {
+  std::mt19937 engine(1);
+  constexpr std::string_view alphabet = "0011999.,-+eE";
+  int bare_cells = 0;
+  for (int trial = 0; trial < 100'000; ++trial) {
+    std::string cell(engine() % 9, ' ');
+    for (char& c : cell) c = alphabet[engine() % alphabet.size()];
+    const std::optional<Notation> notation = bare_notation(cell);
+    if (!notation) continue;
+    ++bare_cells;
+    CAPTURE(cell);
+    REQUIRE(parse_number(cell, *notation));
+    const bool is_neutral =
+        parse_number(cell, Notation::point) == parse_number(cell, Notation::comma);
+    if (notation == Notation::plain) REQUIRE(is_neutral);
+  }
+  CHECK(bare_cells > 10'000);
+  CHECK(!bare_notation(std::string(400, '9')));
+}
+
 TEST_CASE("numbers of any length are rounded as from_chars rounds them") {
   std::mt19937 engine(1);
   std::string text = "x;y\n";
@@ -136,6 +163,21 @@ TEST_CASE("a row of empty cells keeps its place, and a blank line or a comment h
   scratch.write("t.csv", text);
   CHECK(open_input(scratch.path("t.csv"), {})->describe().back() ==
         "40,000 blank or comment lines skipped");
+}
+
+TEST_CASE("a padded title above a table without a header is no header, and adds no row") {
+  const std::string title = GENERATE("Report,,,\n,,,\n", "Report,,,\nMay,,,\n,,,\n,,,\n",
+                                     "Report,,,\n,,,\nSource,lab,,\nYear,2020,,\n,,,\n");
+  CAPTURE(title);
+  const Data data = data_of(title + "4,2,7,1\n5,3,9,2\n6,1,8,3\n");
+  CHECK(data.file_rows == 3);
+  CHECK(data.features[0].name == "1");
+}
+
+TEST_CASE("a header with few names counts if it touches the data, or is asked for") {
+  CHECK(data_of("id,,,\n4,2,7,1\n").features[0].name == "id");
+  CHECK(data_of("id,,,\n\n4,2,7,1\n", with(&TableOptions::header_rows, 1)).features[0].name ==
+        "id");
 }
 
 TEST_CASE("the flag --skip-last counts the comments of a footer, and not its empty rows") {
@@ -205,6 +247,14 @@ TEST_CASE("an ambiguous table is refused with the flag that settles it") {
        "--decimal point",
        with(&TableOptions::notation, Notation::point),
        {{1234, 2}}},
+      {"a;b\n1,360;2,5\n955;3\n",
+       "--decimal comma",
+       with(&TableOptions::notation, Notation::comma),
+       {{1.36, 2.5}, {955, 3}}},
+      {"a;b\n955;2.5\n1.360;3\n",
+       "--decimal point",
+       with(&TableOptions::notation, Notation::point),
+       {{955, 2.5}, {1.36, 3}}},
       {"x\n1,5\n2,5\n",
        "--separator semicolon",
        with(&TableOptions::separator, ';'),

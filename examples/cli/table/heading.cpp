@@ -143,6 +143,14 @@ class HeadingFinder {
     return rows_[row].filled() - (is_blank(rows_[row].cells[0].text) ? 0 : 1);
   }
 
+  /// A spreadsheet pads a title to the table's width. Unlike a header, it fills half of that at
+  /// most, and stands apart from the data.
+  [[nodiscard]] bool is_padded_title(Index row, Index solid) const {
+    if (options_.skip || options_.header_rows.value_or(0) > 0) return false;
+    return rows_[row].cells[0].content == Content::text && 2 * rows_[row].filled() <= used_width_ &&
+           row < solid && solid < size() && follows_gap(solid);
+  }
+
   /// Of the rows that could be the header, the fullest. Among equals it is the last, unless they
   /// touch: then the lower one may be units or faulty data.
   [[nodiscard]] std::optional<Index> find_header(Index solid) const {
@@ -152,6 +160,7 @@ class HeadingFinder {
       if (!has_numbers && fits(row) && (options_.skip || rows_[row].filled() >= used_width_ - 1)) {
         return row;
       }
+      if (is_padded_title(row, solid)) continue;
       if (!has_words(row) && !(has_years(row) && rows_[row].count(Content::number) > 1)) continue;
       const Index gain = best ? named(row) - named(*best) : 1;
       if (gain > 0 || (gain == 0 && follows_gap(row))) best = row;
@@ -166,7 +175,10 @@ class HeadingFinder {
              (row.cells[0].content == Content::text && (!is_fitting || row.filled() == 1));
     };
     Index titles = 0;
-    while (titles < solid && is_title(rows_[titles], fits(titles))) ++titles;
+    while (titles < solid &&
+           (is_title(rows_[titles], fits(titles)) || is_padded_title(titles, solid))) {
+      ++titles;
+    }
     return titles;
   }
 
@@ -224,7 +236,7 @@ class HeadingFinder {
     const std::vector<SampleCell>& cells = rows_[row].cells;
     bool has_same_decimals = row + 1 < size() && has_fraction(rows_[row]);
     for (Index col = 0; col < std::ssize(cells); ++col) {
-      const std::string& text = cells[col].text;
+      const std::string_view text = cells[col].text;
       const auto repeats = [&](const SampleRow& other) {
         return col < other.width() && other.cells[col].text == text;
       };
@@ -277,7 +289,7 @@ class HeadingFinder {
     return sample_.separator == ',' && sample_.width == 2 &&
            std::all_of(rows_.begin() + first, rows_.end(), [](const SampleRow& row) {
              return row.width() == 1 ||
-                    parse_number(row.cells[0].text + ',' + row.cells[1].text, Notation::comma);
+                    parse_number(join(row.cells[0].text, ',', row.cells[1].text), Notation::comma);
            });
   }
 

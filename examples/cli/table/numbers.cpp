@@ -11,10 +11,22 @@ namespace {
 char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
 
+inline bool may_be_in_number(char c) {
+  return is_digit(c) || c == '.' || c == ',' || c == '-' || c == '+' || c == ' ' || c == '\'' ||
+         c == '(' || c == ')' || c == 'e' || c == 'E' || (c & 0x80) != 0;
+}
+
 std::size_t count_leading_digits(std::string_view text) {
   std::size_t count = 0;
   while (count < text.size() && is_digit(text[count])) ++count;
   return count;
+}
+
+/// Removes the leading digits, and returns whether there were any.
+bool take_digits(std::string_view& text) {
+  const std::size_t count = count_leading_digits(text);
+  text.remove_prefix(count);
+  return count > 0;
 }
 
 /// The text with spaces in place of the no-break ones that group digits in French, among others.
@@ -60,8 +72,10 @@ std::string take_whole_part(std::string_view& text, Notation notation) {
 }  // namespace
 
 std::optional<double> parse_formatted_number(std::string_view cell, Notation notation) {
-  if (std::none_of(cell.begin(), cell.end(), [](char c) { return is_digit(c); }))
+  if (!std::all_of(cell.begin(), cell.end(), [](char c) { return may_be_in_number(c); }) ||
+      std::none_of(cell.begin(), cell.end(), [](char c) { return is_digit(c); })) {
     return std::nullopt;
+  }
   std::string respaced;
   if (!std::all_of(cell.begin(), cell.end(), [](char c) { return (c & 0x80) == 0; })) {
     respaced = with_plain_spaces(cell);
@@ -86,6 +100,24 @@ std::optional<double> parse_formatted_number(std::string_view cell, Notation not
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
   return is_negative ? -value : value;
+}
+
+std::optional<Notation> bare_notation(std::string_view cell) {
+  if (cell.size() > 100) return std::nullopt;  // Up to there, a short exponent cannot overflow.
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  if (!take_digits(cell)) return std::nullopt;
+  Notation notation = Notation::plain;
+  if (cell.starts_with('.') || cell.starts_with(',')) {
+    notation = cell[0] == '.' ? Notation::point : Notation::comma;
+    cell.remove_prefix(1);
+    if (!take_digits(cell)) return std::nullopt;
+  }
+  if (cell.empty()) return notation;
+  const bool is_short_exponent = cell.size() == 4 && to_lower(cell[0]) == 'e' &&
+                                 (cell[1] == '+' || cell[1] == '-') && is_digit(cell[2]) &&
+                                 is_digit(cell[3]);
+  if (!is_short_exponent) return std::nullopt;
+  return notation == Notation::comma ? notation : Notation::plain;
 }
 
 std::optional<double> parse_any_number(std::string_view cell) {

@@ -37,6 +37,11 @@ inline std::optional<double> parse_number(std::string_view cell, Notation notati
   return parse_formatted_number(cell, notation);
 }
 
+/// Of a bare number, the notation that it can be read in: `point` for -1.5, `comma` for 2,5, and
+/// `plain` for 7 or 1.5e-03, which are the same in each. Nothing for any other cell, which may yet
+/// be a number. This is much quicker than finding the value.
+std::optional<Notation> bare_notation(std::string_view cell);
+
 /// The cell's value in either notation.
 std::optional<double> parse_any_number(std::string_view cell);
 

@@ -12,18 +12,26 @@ constexpr Index most_sample_rows = 1000;
 constexpr Index least_sample_rows = 8;
 constexpr Index most_sample_bytes = Index{1} << 19U;
 
-SampleRow split_row(const Record& record, Dialect dialect, const MissingMarkers& markers) {
+bool contains(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
+
+SampleRow split_row(const Record& record, Dialect dialect, const MissingMarkers& markers,
+                    Index likely_width) {
   SampleRow row;
   row.position = record.position;
   row.is_comment = dialect.comments != Comments::keep && is_comment(record.text);
-  row.has_tab = record.text.find('\t') != std::string_view::npos;
+  row.has_tab = contains(record.text, '\t');
+  row.cells.reserve(likely_width);
+  row.letters = std::make_unique<char[]>(record.text.size());
+  char* unused = row.letters.get();
   Cells cells(record.text.substr(row.is_comment ? 1 : 0), dialect.separator);
   while (!cells.empty() && row.width() <= most_columns) {
     const std::string_view cell = cells.next();
-    const Content content = parse_any_number(cell) ? Content::number
-                            : markers.match(cell)  ? Content::missing
-                                                   : Content::text;
-    row.cells.push_back({std::string(cell), content});
+    const std::optional<Notation> bare = bare_notation(cell);
+    const Content content = bare || parse_any_number(cell) ? Content::number
+                            : markers.match(cell)          ? Content::missing
+                                                           : Content::text;
+    row.cells.push_back({{unused, cell.size()}, content, bare});
+    unused += cell.copy(unused, cell.size());
   }
   return row;
 }
@@ -43,18 +51,20 @@ void for_each_sampled(const TextFile& file, char separator, const TableOptions& 
   }
 }
 
-/// Saves splitting and parsing the sample for a separator that it lacks.
-bool may_separate(const TextFile& file, char separator, const TableOptions& options) {
-  bool occurs = false;
+/// Saves splitting and parsing the sample for the separators that it lacks.
+std::string possible_separators(const TextFile& file, const TableOptions& options) {
+  std::string separators = {';', '\t', '|', ',', whitespace};
+  std::string absent = separators;
   try {
-    for_each_sampled(file, separator, options, [&](const Record& record, Position /*end*/) {
-      occurs = occurs || record.text.find(separator) != std::string_view::npos ||
-               (separator == whitespace && record.text.find('\t') != std::string_view::npos);
+    for_each_sampled(file, ';', options, [&](const Record& record, Position /*end*/) {
+      std::erase_if(absent, [&](char c) { return contains(record.text, c); });
     });
   } catch (const std::invalid_argument&) {
-    return true;
+    return separators;
   }
-  return occurs;
+  if (!contains(absent, '\t')) std::erase(absent, whitespace);
+  std::erase_if(separators, [&](char c) { return contains(absent, c); });
+  return separators;
 }
 
 /// Rows with numbers decide, since titles can outnumber the rows of a small table.
@@ -73,7 +83,8 @@ Sample sample_with(const TextFile& file, char separator, const TableOptions& opt
   Sample sample = {separator, 0, {}, nullptr};
   try {
     for_each_sampled(file, separator, options, [&](const Record& record, Position end) {
-      sample.rows.push_back(split_row(record, {separator, options.comments}, markers));
+      const Index last_width = sample.rows.empty() ? 0 : sample.rows.back().width();
+      sample.rows.push_back(split_row(record, {separator, options.comments}, markers, last_width));
       sample.rows.back().end = end;
     });
   } catch (const std::invalid_argument&) {
@@ -112,8 +123,7 @@ Index count_usual(const Sample& sample) {
 
 Sample sample_with_best_separator(const TextFile& file, const TableOptions& options) {
   Sample best;
-  for (const char separator : {';', '\t', '|', ',', whitespace}) {
-    if (!may_separate(file, separator, options)) continue;
+  for (const char separator : possible_separators(file, options)) {
     Sample sample = sample_with(file, separator, options);
     if (sample.width < 2) continue;
     // "3,4 kg" has a number before its space, but the header "x,y" has no space.

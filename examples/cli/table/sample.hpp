@@ -3,7 +3,9 @@
 // The first rows of a table, and the separator that they show.
 
 #include <exception>
-#include <string>
+#include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "table/options.hpp"
@@ -14,8 +16,9 @@ namespace covey::cli {
 enum class Content { missing, number, text };
 
 struct SampleCell {
-  std::string text;
+  std::string_view text;  ///< within its row's `letters`
   Content content;
+  std::optional<Notation> bare;  ///< if it is a bare number
 };
 
 struct SampleRow {
@@ -24,6 +27,7 @@ struct SampleRow {
   bool is_comment = false;  ///< Its cells, which may be a header, are those after the mark.
   bool has_tab = false;
   std::vector<SampleCell> cells;
+  std::unique_ptr<char[]> letters;
 
   [[nodiscard]] Index width() const { return std::ssize(cells); }
   [[nodiscard]] Index count(Content content) const;

@@ -33,26 +33,33 @@ std::string first_filled(std::string_view record, char separator) {
   return {};
 }
 
+std::string on_line(std::string_view cell, Index line) {
+  return join(cited(cell), " on line ", line);
+}
+
+/// Only where semicolons separate is 1.234 at all likely to be a whole number.
+bool may_group_by_points(char separator) { return separator == ';'; }
+
 /// The first cells that speak for a decimal point, for a decimal comma, and for either.
 struct Witnesses {
   std::string point;
   std::string comma;
   std::string either;
 
-  void hear(const std::string& cell, Index line, char separator) {
+  void hear(const SampleCell& sampled, Index line, char separator) {
+    const auto [cell, content, bare] = sampled;
+    if (content != Content::number || bare == Notation::plain) return;
+    // A second witness for a mark has nothing to add.
+    if (bare && !(bare == Notation::point ? point : comma).empty()) return;
     const bool has_comma = cell.find(',') != std::string::npos;
     if (!has_comma && cell.find('.') == std::string::npos) return;
-    // A second witness for a mark has nothing to add.
-    if (!point.empty() && parse_number(cell, Notation::point)) return;
-    if (!comma.empty() && parse_number(cell, Notation::comma)) return;
     const std::optional<double> with_point = parse_number(cell, Notation::point);
     const std::optional<double> with_comma = parse_number(cell, Notation::comma);
     if (with_point == with_comma) return;
-    // Only where semicolons separate is 1.234 at all likely to be a whole number.
-    const bool is_doubtful = separator == ';' || has_comma;
+    const bool is_doubtful = may_group_by_points(separator) || has_comma;
     if (with_point && with_comma && !is_doubtful) return;
     std::string& witness = !with_comma ? point : !with_point ? comma : either;
-    if (witness.empty()) witness = join(cited(cell), " on line ", line);
+    if (witness.empty()) witness = on_line(cell, line);
   }
 };
 
@@ -147,20 +154,49 @@ std::string Table::text_example(Index column) const {
   return tally.is_text() ? tally.first_text : "";
 }
 
+/// 1,360 beside 955 suggests thousands even among decimal commas, as a format that keeps a
+/// fraction's last zero would have written 955,000.
+void Table::refuse_thousands(Index column, Notation notation) const {
+  const bool is_comma = notation == Notation::comma;
+  if (!is_comma && !may_group_by_points(layout_.separator)) return;
+  std::string padded;
+  std::string hundreds;
+  for (const SampleRow& row : first_rows_) {
+    if (column >= row.width() || row.cells[column].content != Content::number) continue;
+    const auto [cell, content, bare] = row.cells[column];
+    if (bare == notation) {
+      if (!parse_number(cell, is_comma ? Notation::point : Notation::comma)) return;
+      if (padded.empty() && cell.ends_with('0')) padded = on_line(cell, row.position.line);
+    } else if (hundreds.empty() && cell.size() == 3 && is_digit(cell[0])) {
+      hundreds = on_line(cell, row.position.line);
+    }
+  }
+  if (padded.empty() || hundreds.empty()) return;
+  const char* mark = is_comma ? "comma" : "point";
+  fail(name(), ", column ", column + 1, ": ", padded, " looks like thousands beside ", hundreds,
+       ", but other columns have a decimal ", mark, ". Mend it, or pass --decimal ", mark,
+       " if it is a fraction");
+}
+
 Notation Table::find_notation(std::span<const Wanted> wanted) const {
   Witnesses seen;
   for (const SampleRow& row : first_rows_) {
     for (const auto [column, use] : wanted) {
       if (column >= row.width() || is_coded(use)) continue;
-      seen.hear(row.cells[column].text, row.position.line, layout_.separator);
+      seen.hear(row.cells[column], row.position.line, layout_.separator);
     }
   }
   if (!seen.point.empty() && !seen.comma.empty()) {
     fail(name(), " has a decimal point in ", seen.point, ", but a decimal comma in ", seen.comma,
          ". Mend one, or leave out its column with --ignore");
   }
-  if (!seen.point.empty()) return Notation::point;
-  if (!seen.comma.empty()) return Notation::comma;
+  if (!seen.point.empty() || !seen.comma.empty()) {
+    const Notation notation = seen.point.empty() ? Notation::comma : Notation::point;
+    for (const auto [column, use] : wanted) {
+      if (!is_coded(use)) refuse_thousands(column, notation);
+    }
+    return notation;
+  }
   if (!seen.either.empty()) {
     fail(name(), " has ", seen.either, ", which may be thousands or a fraction. Say which mark is ",
          "the decimal one with --decimal point or --decimal comma");

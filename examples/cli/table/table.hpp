@@ -44,6 +44,7 @@ class Table final : public Input {
  private:
   void drop_last_rows(Position first, Index count);
   void refuse_totals() const;
+  void refuse_thousands(Index column, Notation notation) const;
   [[nodiscard]] Notation find_notation(std::span<const Wanted> wanted) const;
 
   TextFile file_;
