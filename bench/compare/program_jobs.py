@@ -2,6 +2,7 @@
 
 A job reads a file, runs 20 iterations of k-means from its first rows, and writes the labels.
 covey's time is that of its process; the peer's leaves out the start of Python and the imports.
+Each side's best time counts, as the peer's threads often stall on one core and spoil its median.
 `make bench-program` runs this.
 """
 
@@ -14,7 +15,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any, Literal
 
 import numpy as np
@@ -122,7 +122,7 @@ def compare(title: str, calls: list[Callable[[], float]], rounds: int) -> None:
             began = time.perf_counter()
             errors.append(call())
             times.append(time.perf_counter() - began)
-    covey, peer = (1000 * median(times) for times in seconds)
+    covey, peer = (1000 * min(times) for times in seconds)
     print(
         f"{title:35} {covey:7.1f} ms, peer {peer:7.1f} ms, {peer / covey:4.1f}x;"
         f" SSE {errors[0]:.6g}, {errors[1]:.6g}"
@@ -134,7 +134,7 @@ def main() -> None:
     parser.add_argument("program", type=Path)
     parser.add_argument("folder", type=Path, help="where the inputs are cached")
     parser.add_argument("--rows", default="", help="a pattern that picks the jobs")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     labels = arguments.folder / "job-labels.npy"
