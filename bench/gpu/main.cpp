@@ -94,8 +94,13 @@ class Report {
       contenders_.push_back({name, named_device(name), false});
       std::cout << name << " is " << contenders_.back().backend.device_name() << ".\n";
       if (name != "cuda") continue;
-      contenders_.push_back(
-          {"cuda, tensor cores", named_device(name, {.tensor_cores = true}), true});
+      try {
+        contenders_.push_back(
+            {"cuda, tensor cores", named_device(name, {.tensor_cores = true}), true});
+      } catch (const DeviceError& error) {
+        if (error.kind() != DeviceError::Kind::unsupported) throw;
+        std::cout << "Tensor cores are left out: " << error.what() << ".\n";
+      }
     }
     if (shrink > 1) std::cout << "The sizes are divided by " << shrink << ".\n";
     std::cout << "\n| Work | Back end | Seconds | SSE or entries | The CPU's bits |\n"
