@@ -51,7 +51,7 @@ TEST_CASE("parallel_blocks covers the items with blocks that start on multiples 
 TEST_CASE("A worker starts on its own share of the tasks, and then helps with the others") {
   std::vector<Index> order;
   detail::TaskShares(7, 3).run(1, [&](Index task, int) { order.push_back(task); });
-  CHECK(order == std::vector<Index>{2, 3, 4, 5, 6, 0, 1});
+  CHECK(order == std::vector<Index>{1, 4, 2, 5, 0, 3, 6});
 }
 
 #ifdef _OPENMP

@@ -35,30 +35,29 @@ inline int thread_count(int requested, [[maybe_unused]] double work) {
 #endif
 }
 
-/// Tasks in one share for each worker, which helps with the others' once its own is done. So from
-/// one pass to the next a worker meets the same rows, and finds them in its own cache.
+/// Tasks dealt round among the workers, each of which helps with the others' once its own are done.
+/// So tasks start roughly in order, and from one pass to the next a worker meets the same ones, and
+/// finds their data in its own cache.
 class TaskShares {
  public:
-  TaskShares(Index tasks, int workers) : shares_(workers) {
-    for (int worker = 0; worker < workers; ++worker) {
-      shares_[worker].next.store(tasks * worker / workers, order);
-      shares_[worker].last = tasks * (worker + 1) / workers;
-    }
+  TaskShares(Index tasks, int workers) : tasks_(tasks), shares_(workers) {
+    for (int worker = 0; worker < workers; ++worker) shares_[worker].next.store(worker, order);
   }
 
   void run(int worker, FunctionRef<void(Index, int)> body) {
-    for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
-      Share& share = shares_[(worker + turn) % shares_.size()];
-      while (share.next.load(order) < share.last) {
-        const Index task = share.next.fetch_add(1, order);
-        if (task < share.last) body(task, worker);
+    const Index workers = std::ssize(shares_);
+    for (Index turn = 0; turn < workers; ++turn) {
+      std::atomic<Index>& next = shares_[(worker + turn) % workers].next;
+      while (next.load(order) < tasks_) {
+        const Index task = next.fetch_add(workers, order);
+        if (task < tasks_) body(task, worker);
       }
     }
   }
 
   /// Drops the tasks that have not begun.
   void cancel() {
-    for (Share& share : shares_) share.next.store(share.last, order);
+    for (Share& share : shares_) share.next.store(tasks_, order);
   }
 
  private:
@@ -67,9 +66,9 @@ class TaskShares {
 
   struct Share {
     std::atomic<Index> next;
-    Index last;
     char padding[64];
   };
+  Index tasks_;
   std::vector<Share> shares_;
 };
 
@@ -128,9 +127,14 @@ struct Range {
                                               FunctionRef<void(Range, int)> body) {
   // A task is a run of blocks, so that a thread streams through memory and seldom meets the others.
   const Index run = block_size * std::max<Index>(1, count / block_size / (Index{32} * threads));
-  parallel_for(divide_up(count, run), threads, [&](Index task, int worker) {
-    const Index end = std::min(count, (task + 1) * run);
-    for (Index first = task * run; first < end; first += block_size) {
+  const Index runs = divide_up(count, run);
+  parallel_for(runs, threads, [&](Index task, int worker) {
+    // A worker's runs adjoin, so that it gets the same items whatever the size of a block.
+    const Index share = task % threads;
+    const Index start =
+        (share * (runs / threads) + std::min(share, runs % threads) + task / threads) * run;
+    const Index end = std::min(count, start + run);
+    for (Index first = start; first < end; first += block_size) {
       body({first, std::min(end, first + block_size)}, worker);
     }
   });
