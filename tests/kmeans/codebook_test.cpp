@@ -68,7 +68,7 @@ void require_plain_answers(const Matrix<T>& centroids, const Matrix<T>& queries,
 }
 
 /// Counts of centroids and of columns. Many in few dimensions are searched by a tree, very few by
-/// their exact distances, and the others by tiles.
+/// their exact distances, and the others by columns or tiles.
 constexpr std::pair<Index, Index> codebook_shapes[] = {
     {1, 3}, {11, 21}, {37, 2}, {700, 1}, {2600, 3}, {600, 8}, {50, 9}, {300, 33}, {17, 130}};
 
@@ -106,11 +106,20 @@ TEMPLATE_TEST_CASE("A codebook finds the nearest centroids, and the lowest among
 TEST_CASE("A codebook ranks any number of its centroids") {
   const Metric metric = GENERATE(Metric::euclidean(), Metric::manhattan());
   for (const Layout layout : {Layout::blobs, Layout::lattice, Layout::near_ties}) {
-    const auto points = make_points<float>(layout, 440, 6);
     for (const Index count : {1, 6, 21, 22, 100, 161, 202, 203, 405}) {
+      const auto points = make_points<float>(layout, 440, count % 2 == 0 ? 6 : 10);
       CAPTURE(name(metric), name(layout));
       require_plain_answers<float>(points.topRows(405), points.bottomRows(37), count, 1, metric);
     }
+  }
+}
+
+TEST_CASE("A codebook ranks centroids whose near ones lie 16 labels apart") {
+  for (const Index cols : {2, 12}) {
+    Matrix<float> points = make_points<float>(Layout::blobs, 1500, cols);
+    for (Index row = 0; row < points.rows(); ++row)
+      points(row, 0) += static_cast<float>(row % 16 * 300);
+    require_plain_answers<float>(points.topRows(1460), points.bottomRows(40), 5);
   }
 }
 

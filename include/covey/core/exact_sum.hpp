@@ -31,6 +31,7 @@ class ExactSum {
     constexpr std::uint64_t window = 64;
     constexpr std::size_t most_terms = 2048;  // of 53 bits in 64
     for (std::size_t first = 0; first < values.size(); first += most_terms) {
+      while (first + 1 < values.size() && values[first] == 0) ++first;  // it would place no window
       const std::uint64_t middle = std::bit_cast<std::uint64_t>(std::fabs(values[first])) >> 52U;
       const std::uint64_t lowest = std::max(middle, window / 2 + 1) - window / 2;
       std::array<std::uint64_t, window> sums{};

@@ -24,14 +24,14 @@ struct Fetch {
   Index step;
 };
 
-/// Adds the products of transposed columns with `Count` centroids from `label` on. The first two
+/// Adds the products of transposed columns with `Count` centroids from `place` on. The first two
 /// also take the rows' norms, for which their pass has registers to spare.
 template <Index Count, bool TakesNorms>
 COVEY_INLINE void add_pass(const StripValues* columns, Index first, Index last,
-                           const FewCentroids& centroids, Index label, StripSums& totals,
+                           const FewCentroids& centroids, Index place, StripSums& totals,
                            Fetch& fetch) {
   StripValues sums[Count + 1] = {};
-  const float* factors = centroids.factors + label * centroids.stride;
+  const float* factors = centroids.factors + place * centroids.stride;
   for (Index col = first; col < last; ++col) {
     COVEY_UNROLL
     for (Index i = 0; i < lanes / 4; ++i, fetch.next += fetch.step) __builtin_prefetch(fetch.next);
@@ -45,7 +45,7 @@ COVEY_INLINE void add_pass(const StripValues* columns, Index first, Index last,
   }
   COVEY_UNROLL
   for (Index i = 0; i < Count + (TakesNorms ? 1 : 0); ++i) {
-    Floats* total = i < Count ? totals.products[label + i] : totals.squared_norms;
+    Floats* total = i < Count ? totals.products[place + i] : totals.squared_norms;
     COVEY_UNROLL
     for (Index v = 0; v < strip_vectors; ++v) {
       total[v] = first == 0 ? sums[i][v] : total[v] + sums[i][v];
@@ -57,15 +57,15 @@ COVEY_INLINE void add_pass(const StripValues* columns, Index first, Index last,
                                           const FewCentroids& centroids, StripSums& totals,
                                           Fetch fetch) {
   add_pass<2, true>(columns, first, last, centroids, 0, totals, fetch);
-  Index label = 2;
-  for (; label + 3 <= centroids.count && label + 4 != centroids.count; label += 3) {
-    add_pass<3, false>(columns, first, last, centroids, label, totals, fetch);
+  Index place = 2;
+  for (; place + 3 <= centroids.count && place + 4 != centroids.count; place += 3) {
+    add_pass<3, false>(columns, first, last, centroids, place, totals, fetch);
   }
-  for (; label + 2 <= centroids.count; label += 2) {
-    add_pass<2, false>(columns, first, last, centroids, label, totals, fetch);
+  for (; place + 2 <= centroids.count; place += 2) {
+    add_pass<2, false>(columns, first, last, centroids, place, totals, fetch);
   }
-  if (label < centroids.count)
-    add_pass<1, false>(columns, first, last, centroids, label, totals, fetch);
+  if (place < centroids.count)
+    add_pass<1, false>(columns, first, last, centroids, place, totals, fetch);
 }
 
 /// With a row in each lane: for short rows, and for those that are stored by columns.
@@ -150,15 +150,15 @@ COVEY_INLINE void multiply_along(const StridedRows<T>& from, const std::int32_t*
       rows[i] = from.data + listed[i] * from.row_stride + first;
       rows[lanes + i] = is_last ? from.data + listed[lanes + i] * from.row_stride : rows[i] + dims;
     }
-    for (Index label = 0; label == 0 || label < centroids.count; label += 8) {
-      const Index count = max(Index{1}, min(Index{8}, centroids.count - label));
+    for (Index place = 0; place == 0 || place < centroids.count; place += 8) {
+      const Index count = max(Index{1}, min(Index{8}, centroids.count - place));
       Floats products[9][lanes];
       multipliers<T>[count - 1](rows, ahead, dims, {frame.origin + first, frame.scale},
-                                centroids.factors + label * centroids.stride + first,
+                                centroids.factors + place * centroids.stride + first,
                                 centroids.stride, products);
       for (Index i = 0; i < count; ++i)
-        add_lanes(products[i], first, totals.products[label + i][v]);
-      if (label == 0) add_lanes(products[count], first, totals.squared_norms[v]);
+        add_lanes(products[i], first, totals.products[place + i][v]);
+      if (place == 0) add_lanes(products[count], first, totals.squared_norms[v]);
     }
   }
 }

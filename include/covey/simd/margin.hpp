@@ -34,9 +34,14 @@ constexpr float most_measured(Margin margin, float length, float size) {
 }
 
 /// The greatest true distance for which a screen can measure `measured`.
-inline float length_above(Margin margin, float measured, float size) {
+inline float longest_for(Margin margin, float measured, float size) {
   const float root = __builtin_sqrtf((measured > 0 ? measured : 0) + size * margin.squared * size);
   return root * (1 + margin.relative) + margin.linear * size + smallest_length;
+}
+
+/// The most that a screen can measure for a point that is no further than one at `measured`.
+inline float most_as_near(Margin margin, float measured, float size) {
+  return most_measured(margin, longest_for(margin, measured, size), size);
 }
 
 /// For a margin with no squared part: no point that is measured beyond

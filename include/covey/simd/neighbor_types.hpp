@@ -36,9 +36,13 @@ struct NeighborKernels {
 
   void (*take_roots)(double* values, Index count);
 
-  /// A limit that takes in at least `rank` of the values, and seldom many more. They fill whole
-  /// tiles, and `scratch` has room for as many.
-  float (*cutoff)(const float* values, Index count, Index rank, float* scratch);
+  /// A limit that takes in the `rank` least of the values, and beyond them only ties and negative
+  /// ones. Reads whole vectors.
+  float (*cut_at_rank)(const float* values, Index count, Index rank);
+
+  /// A quicker limit, which takes in more if the least values lie a multiple of 16 apart. The
+  /// values fill whole tiles, and `scratch` has room for as many.
+  float (*cut_roughly)(const float* values, Index count, Index rank, float* scratch);
 
   /// Lists the places of the values that are at most `limit`, and may write a vector past them.
   Index (*list_at_most)(const float* values, Index count, float limit, std::int32_t* places);

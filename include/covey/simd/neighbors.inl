@@ -111,7 +111,7 @@ inline void take_roots(double* values, Index count) {
 }
 
 /// The values are dealt into about three piles for each rank, and only their least are ranked.
-inline float cutoff(const float* values, Index count, Index rank, float* scratch) {
+inline float cut_roughly(const float* values, Index count, Index rank, float* scratch) {
   const Index piles = detail::round_up(3 * rank, tile_size);
   if (count <= piles) return cut_at_rank(values, count, rank);
   for (Index pile = 0; pile < piles; pile += tile_size) {
@@ -163,7 +163,7 @@ inline void order(const Candidates& candidates, const Candidates& nearest) {
 }
 
 template <class T>
-inline constexpr NeighborKernels<T> table = {to_doubles<T>, tabulate,     take_roots,
-                                             cutoff,        list_at_most, order};
+inline constexpr NeighborKernels<T> table = {to_doubles<T>, tabulate,     take_roots, cut_at_rank,
+                                             cut_roughly,   list_at_most, order};
 
 }  // namespace neighbors

@@ -25,7 +25,7 @@ struct PriceKernels {
 
   /// Lists the places of the costs that are at most `cutoff`. It reads whole vectors, and may write
   /// one past the end of the list.
-  Index (*list_cheap)(const float* costs, Index count, float cutoff, std::int32_t* slots);
+  Index (*list_at_most)(const float* costs, Index count, float cutoff, std::int32_t* slots);
 
   /// The table that must pack the tiles.
   const Kernels* packing;

@@ -14,7 +14,7 @@ COVEY_INLINE float rank_by_counting(const float* values, Index count, Index rank
   return reduce<Reduction::greatest>(greatest);
 }
 
-/// Bisects the bits of the non-negative floats, which order as they do.
+/// Bisects the bits of the non-negative floats, which order as they do. The cut is 0 at least.
 COVEY_INLINE float rank_by_bisection(const float* values, Index count, Index rank) {
   std::int32_t low = 0;
   auto high = as<std::int32_t>(infinity);
@@ -35,6 +35,7 @@ COVEY_INLINE float rank_by_bisection(const float* values, Index count, Index ran
   return as<float>(high);
 }
 
+/// Up to a few vectors, counting is the quicker.
 inline float cut_at_rank(const float* values, Index count, Index rank) {
   return count <= 64 ? rank_by_counting(values, count, rank)
                      : rank_by_bisection(values, count, rank);

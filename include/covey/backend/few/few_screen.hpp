@@ -90,8 +90,8 @@ class FewScreen {
     return {points.data(), points.cols(), points.row_stride(), points.col_stride()};
   }
 
-  /// Errors grow with the distance from the pivot. With the centroid nearest to the frame's origin,
-  /// no other is more than twice as far from it as from that.
+  /// Errors grow with the distance from the pivot. Choosing the centroid nearest to the data's
+  /// centre at most doubles each centroid's distance from the origin.
   [[nodiscard]] Label most_central(const Matrix<T>& centroids) const {
     Label best = 0;
     double least = std::numeric_limits<double>::infinity();

@@ -215,7 +215,7 @@ class PriceSearch {
   std::span<const std::int32_t> slots_up_to(const Screened& screened, float most,
                                             Worker& worker) const {
     std::int32_t* slots = worker.slots.data();
-    return {slots, slots + kernels_.list_cheap(screened.costs, screened.slots, most, slots)};
+    return {slots, slots + kernels_.list_at_most(screened.costs, screened.slots, most, slots)};
   }
 
   /// `guess` is the screen's own idea of the threshold, and most often saves a second look.

@@ -21,7 +21,7 @@
 
 namespace covey::detail {
 
-/// The screens behind a `Codebook`: tiles of centroids or, for many in few dimensions, a tree.
+/// The forms of its centroids that a `Codebook` searches, and the choice among them.
 template <Scalar T>
 class CentroidIndex {
  public:
@@ -111,6 +111,8 @@ class CentroidIndex {
       search_tree(queries, found);
     } else if (queries.metric() == Metric::manhattan()) {
       search_manhattan(queries, found);
+    } else if (data_.cols() <= most_column_dims) {
+      search_columns(queries, found);  // as quick as tiles, and far finer in distant groups
     } else {
       search_tiles(queries, found);
     }
@@ -122,6 +124,8 @@ class CentroidIndex {
   }
 
  private:
+  static constexpr Index most_column_dims = 8;
+
   /// The tree's cost grows with the number of nearest centroids that are wanted.
   [[nodiscard]] bool uses_tree(Index wanted = 1) const {
     return data_.rows() >= 512 * wanted && suits_tree(data_.cols(), data_.rows() / wanted, 1);
@@ -149,6 +153,11 @@ class CentroidIndex {
         manhattan_->place(label, data_.row(label));
     });
     return *manhattan_;
+  }
+
+  simd::Columns columns() const {
+    std::call_once(columns_built_, [&] { columns_ = column_set_.assign(data_, frame_); });
+    return columns_;
   }
 
   const KdTree& tree() const {
@@ -203,40 +212,62 @@ class CentroidIndex {
     blocks.for_each([&](Range block, int worker) {
       const simd::QuantizedRows rows = blocks.rows(block, worker);
       Ranking<T> ranking(queries, centroids_, found);
-      Buffer<float> measured(std::min(batch, block.size()) * slots());
-      for (Index first = 0; first < block.size(); first += batch) {
-        const Index count = std::min(batch, block.size() - first);
-        kernels().tiles.measure_slots(rows, first, count, all, measured.data());
-        const auto widen = [&](Index i, float cutoff) {
-          const float size = rows.steps[first + i];
-          return simd::most_measured(all.margin, simd::length_above(all.margin, cutoff, size),
-                                     size);
-        };
-        ranking.from_screen({block.first + first, block.first + first + count}, measured.data(),
-                            widen);
+      Buffer<float> measured(std::min(batch, block.size()) * ranking.slots());
+      for (Index done = 0; done < block.size(); done += batch) {
+        const Range range = {block.first + done, std::min(block.last, block.first + done + batch)};
+        kernels().tiles.measure_slots(rows, done, range.size(), all, measured.data());
+        ranking.from_screen(range.first, queries.read(range), measured.data(),
+                            [&](Index i, float cutoff) {
+                              return simd::most_as_near(all.margin, cutoff, rows.steps[done + i]);
+                            });
       }
     });
+  }
+
+  void search_columns(const Dataset<T>& queries, NeighborRows found) const {
+    const simd::Columns all = columns();
+    in_batches(queries, found,
+               [&](Ranking<T>& ranking, Index first, simd::Rows<T> rows, float* measured) {
+                 float sizes[simd::batch_rows];
+                 for (Index i = 0; i < rows.count; ++i) {
+                   float point[most_column_dims];
+                   frame_.map_point(rows.data + i * rows.stride, point);
+                   sizes[i] = simd::size_of(point, all.dims);
+                   float* own = measured + i * ranking.slots();
+                   kernels().lists.measure(all, point, own);
+                   std::fill(own + all.count, own + ranking.slots(), HUGE_VALF);
+                 }
+                 ranking.from_screen(first, rows, measured, [&](Index i, float cutoff) {
+                   return simd::rival_limit(list_margin(all.dims), cutoff, sizes[i]);
+                 });
+               });
   }
 
   void search_manhattan(const Dataset<T>& queries, NeighborRows found) const {
     const ManhattanScreen<T>& screen = manhattan_screen();
-    const Index run_rows = run_of(queries, simd::batch_rows);
-    parallel_blocks(queries.rows(), run_rows, queries.threads(), [&](Range run, int) {
+    in_batches(
+        queries, found, [&](Ranking<T>& ranking, Index first, simd::Rows<T> rows, float* bounds) {
+          simd::ManhattanBatch<T> batch(bounds);
+          for (Index i = 0; i < rows.count; ++i) batch.rows[i] = rows.data + i * rows.stride;
+          screen.measure({0, ranking.slots()}, batch, rows.count);
+          ranking.from_screen(first, rows, bounds,
+                              [&](Index, float cutoff) { return screen.bound_of_rivals(cutoff); });
+        });
+  }
+
+  /// Calls `search(ranking, first, rows, room for their measures)` for each few queries.
+  void in_batches(const Dataset<T>& queries, NeighborRows found,
+                  FunctionRef<void(Ranking<T>&, Index, simd::Rows<T>, float*)> search) const {
+    constexpr Index batch = simd::batch_rows;
+    parallel_blocks(queries.rows(), run_of(queries, batch), queries.threads(), [&](Range run, int) {
       Ranking<T> ranking(queries, centroids_, found);
-      Buffer<float> bounds(simd::batch_rows * slots());
-      for (Index first = run.first; first < run.last; first += simd::batch_rows) {
-        const Range range = {first, std::min(run.last, first + simd::batch_rows)};
-        simd::ManhattanBatch<T> batch(bounds.data());
-        const HeldRows<T> rows = queries.read(range);
-        for (Index i = 0; i < range.size(); ++i) batch.rows[i] = rows.data + i * rows.stride;
-        screen.measure({0, slots()}, batch, range.size());
-        ranking.from_screen(range, bounds.data(),
-                            [&](Index, float cutoff) { return screen.bound_of_rivals(cutoff); });
+      Buffer<float> measured(batch * ranking.slots());
+      for (Index first = run.first; first < run.last; first += batch) {
+        search(ranking, first, queries.read({first, std::min(run.last, first + batch)}),
+               measured.data());
       }
     });
   }
-
-  [[nodiscard]] Index slots() const { return round_up(data_.rows(), simd::tile_size); }
 
   /// Rows that share their scratch space: whole blocks, yet several runs for each thread.
   static Index run_of(const Dataset<T>& queries, Index block) {
@@ -247,12 +278,15 @@ class CentroidIndex {
   Dataset<T> data_;
   Frame<T> frame_;
   mutable std::once_flag table_built_;
+  mutable std::once_flag columns_built_;
   mutable std::once_flag few_built_;
   mutable std::once_flag tiles_built_;
   mutable std::once_flag tree_built_;
   mutable std::once_flag manhattan_built_;
   mutable std::optional<ManhattanScreen<T>> manhattan_;
   mutable std::optional<DistanceTable<T>> table_;
+  mutable ColumnSet column_set_;
+  mutable simd::Columns columns_{};
   mutable std::optional<FewScreen<T>> few_;
   mutable std::optional<TileSet> tiles_;
   mutable std::optional<KdTree> tree_;

@@ -53,32 +53,45 @@ class Ranking {
     order(query, {all_.data(), distances, centroids_.count});
   }
 
-  /// `measured` has whole tiles of a screen's values for each query. `widen(i, cutoff)` is the most
-  /// that a centroid can measure, if it is no further from query `i` than one within `cutoff` is.
+  /// The room that one query's measures take: whole tiles, with large values in the spare slots.
+  [[nodiscard]] Index slots() const { return slots_; }
+
+  /// `rows` are the queries from `first` on, and `measured` has a screen's values for each.
+  /// `widen(i, cutoff)` is the most that a centroid can measure, if it is no further from row `i`
+  /// than one within `cutoff` is.
   template <class Widen>
-  void from_screen(Range range, const float* measured, const Widen& widen) {
-    piles_.make_room(slots_);
+  void from_screen(Index first, simd::Rows<T> rows, const float* measured, const Widen& widen) {
+    scratch_.make_room(slots_);
     shortlist_.make_room(slots_);
     listed_.make_room(slots_);
     distances_.make_room(slots_ + simd::tile_size);
     // Each limit is a long chain of steps, so those of the whole batch go first and overlap.
     float limits[batch_rows];
-    for (Index i = 0; i < range.size(); ++i) {
-      limits[i] =
-          widen(i, kernels_.cutoff(measured + i * slots_, slots_, found_.count, piles_.data()));
+    for (Index i = 0; i < rows.count; ++i) {
+      limits[i] = widen(
+          i, kernels_.cut_roughly(measured + i * slots_, slots_, found_.count, scratch_.data()));
     }
-    const HeldRows<T> rows = queries_.read(range);
-    for (Index i = 0; i < range.size(); ++i) {
-      const Index count = kernels_.list_at_most(measured + i * slots_, centroids_.count, limits[i],
-                                                shortlist_.data());
+    for (Index i = 0; i < rows.count; ++i, measured += slots_) {
+      Index count = shortlist(measured, limits[i]);
+      if (count > 2 * found_.count + 8)
+        count = shortlist(measured, widen(i, cut_finely(measured, count)));
       std::copy_n(shortlist_.data(), count, listed_.data());
       queries_.row_kernels().distances_to(centroids_, listed_.data(), count,
                                           rows.data + i * rows.stride, distances_.data());
-      order(range.first + i, {shortlist_.data(), distances_.data(), count});
+      order(first + i, {shortlist_.data(), distances_.data(), count});
     }
   }
 
  private:
+  Index shortlist(const float* measured, float limit) {
+    return kernels_.list_at_most(measured, centroids_.count, limit, shortlist_.data());
+  }
+
+  float cut_finely(const float* measured, Index shortlisted) {
+    for (Index i = 0; i < shortlisted; ++i) scratch_[i] = measured[shortlist_[i]];
+    return kernels_.cut_at_rank(scratch_.data(), shortlisted, found_.count);
+  }
+
   void order(Index query, const simd::Candidates& candidates) {
     if (candidates.count <= simd::most_ordered)
       return kernels_.order(candidates, found_.row(query));
@@ -97,7 +110,7 @@ class Ranking {
   Index slots_;
   NeighborRows found_;
   Labels all_;
-  Buffer<float> piles_;
+  Buffer<float> scratch_;
   Buffer<Label> shortlist_;
   Buffer<Index> listed_;
   Buffer<double> distances_;

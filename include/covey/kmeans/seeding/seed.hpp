@@ -38,8 +38,9 @@ std::unique_ptr<SeedScreen> seed_screen_for(Problem<T>& problem) {
   }
   // A tile wastes slots, but reads half the bytes, and a fit with more centroids needs those
   // anyway.
+  constexpr Index most_with_five_trials = 54;
   const bool reading_is_cheap = dims <= 48 || problem.data().rows() * dims <= Index{1} << 22U;
-  if (clusters <= (reading_is_cheap ? 54 : simd::most_followed_centroids) &&
+  if (clusters <= (reading_is_cheap ? most_with_five_trials : simd::most_followed_centroids) &&
       problem.data().has_points()) {
     return std::make_unique<FewSeedScreen<T>>(problem, trial_count(clusters));
   }
