@@ -4,40 +4,44 @@
 #include <bit>
 #include <vector>
 
+#include "covey/density/contacts.hpp"
 #include "covey/density/leaf_search.hpp"
 #include "covey/density/weight_tally.hpp"
 
 namespace covey::detail {
 
-/// A point that is no core, and one of its neighbours.
-struct Contact {
-  Position point;
-  Position neighbor;
-};
-
-/// What counting each point's neighbours, until there are enough, finds out.
+/// What counting each point's neighbours within `length`, until there are `min_points`, finds out.
 struct Census {
+  template <Scalar T>
+  Census(const LeafIndex<T>& index, double within, Index enough)
+      : length(within),
+        min_points(enough),
+        cores(index.tree().node_limit(), 0),
+        borders(index.tree().node_limit(), 0),
+        neighbors(index.size()),
+        contacts(index, enough) {}
+
+  double length;
+  Index min_points;
   Buffer<LeafMask> cores;      ///< by leaf
-  Buffer<LeafMask> borders;    ///< by leaf: the other points that have neighbours, but no contacts
+  Buffer<LeafMask> borders;    ///< by leaf: the other points with neighbours beyond their contacts
   Buffer<LeafMask> neighbors;  ///< by position: those in the point's own leaf
-  std::vector<Contact> contacts;
+  Contacts contacts;
 };
 
-/// Takes the census of one leaf at a time. It is one worker's.
+/// Takes the census of one leaf at a time, by a search from each point that ends when it has enough
+/// neighbours. It is one worker's.
 template <Scalar T>
 class CensusTaker {
  public:
-  void count(const LeafIndex<T>& index, Node leaf, double length, Index min_points,
-             Census& census) {
+  /// Enters some points of a leaf, which have no contacts yet, in the census.
+  void count(const LeafIndex<T>& index, Node leaf, LeafMask points, Census& census) {
     index_ = &index;
-    min_points_ = min_points;
-    search_.start(index, leaf, length);
-    sparse_ = search_.queries();
+    census_ = &census;
+    search_.start(index, leaf, census.length);
+    sparse_ = points;
     std::fill_n(counts_, leaf_capacity, 0);
     tallies_.assign(index.data().weights().empty() ? 0 : index.count(leaf), {});
-    // In many dimensions a second search is dear, and the rows take more room than a few contacts.
-    room_ = index.tiles() != nullptr ? index.count(leaf) * index.data().cols() : -1;
-    const Index old_contacts = std::ssize(contacts_);
 
     search_.run([&](Node node) { return count_whole(node); },
                 [&](Node other, LeafMask queries) {
@@ -48,72 +52,56 @@ class CensusTaker {
                   }
                 });
 
-    census.cores[leaf] = search_.queries() & ~sparse_;
-    census.borders[leaf] = 0;
-    const auto is_spare = [&](Contact contact) {
-      return room_ < 0 || (sparse_ & only(contact.point - index.first(leaf))) == 0;
-    };
-    contacts_.erase(std::remove_if(contacts_.begin() + old_contacts, contacts_.end(), is_spare),
-                    contacts_.end());
-    for (const int query : EachOf(room_ < 0 ? sparse_ : 0)) {
-      census.borders[leaf] |= counts_[query] > 1 ? only(query) : 0;
+    const Index accounted_for = std::max<Index>(census.contacts.room(), 1);  // 1 is the point
+    LeafMask borders = 0;
+    for (const int query : EachOf(sparse_)) {
+      borders |= LeafMask{counts_[query] > accounted_for} << query;
     }
+    census.cores[leaf] |= points & ~sparse_;
+    census.borders[leaf] |= borders;
   }
 
-  [[nodiscard]] const std::vector<Contact>& contacts() const { return contacts_; }
+  /// How many pairs the last `count` screened.
+  [[nodiscard]] Index screened() const { return search_.screened(); }
 
  private:
-  /// Counts a node at once if it is all in range. Returns the queries that must look inside it.
+  /// Counts a node at once if it is all in range, and too large to be kept as contacts. Returns the
+  /// queries that must look inside it.
   LeafMask count_whole(Node node) {
     if (sparse_ == 0 || !tallies_.empty() || !search_.covers(node)) return sparse_;
-    room_ = -1;
+    if (index_->count(node) <= census_->contacts.room()) return sparse_;
     for (const int query : EachOf(sparse_)) {
       counts_[query] += index_->count(node);
-      if (counts_[query] >= min_points_) sparse_ &= ~only(query);
+      if (counts_[query] >= census_->min_points) sparse_ &= ~only(query);
     }
     return 0;
   }
 
   void add(int query, Position first, LeafMask found) {
+    Contacts& contacts = census_->contacts;
+    const bool has_room = counts_[query] < contacts.room();
     counts_[query] += std::popcount(found);
-    bool dense = counts_[query] >= min_points_;
+    bool dense = counts_[query] >= census_->min_points;
     if (!tallies_.empty()) {
       for (const int target : EachOf(found)) {
         tallies_[query].add(index_->data().weight(index_->row(first + target)));
       }
-      dense = tallies_[query].reaches(min_points_);
+      dense = tallies_[query].reaches(census_->min_points);
     }
     sparse_ &= ~(LeafMask{dense} << query);
-    if (room_ < 0 || dense) return;
-    room_ -= std::popcount(found);
-    for (const int target : EachOf(found)) {
-      contacts_.push_back({search_.position(query), first + target});
+    if (!has_room || found == 0) return;
+    // For a core, one contact in a leaf is as good as several.
+    for (const int target : EachOf(dense ? only(first_of(found)) : found)) {
+      if (contacts.add(search_.position(query), first + target) == contacts.room()) break;
     }
   }
 
   LeafSearch<T> search_;
   const LeafIndex<T>* index_ = nullptr;
-  Index min_points_ = 0;
+  Census* census_ = nullptr;
   LeafMask sparse_ = 0;
   Index counts_[leaf_capacity] = {};
   std::vector<WeightTally> tallies_;  ///< empty without weights
-  Index room_ = 0;                    ///< for this leaf's contacts; negative once one is left out
-  std::vector<Contact> contacts_;
 };
-
-template <Scalar T>
-Census take_census(const LeafIndex<T>& index, double length, Index min_points) {
-  const Index nodes = index.tree().node_limit();
-  Census census = {
-      Buffer<LeafMask>(nodes), Buffer<LeafMask>(nodes), Buffer<LeafMask>(index.size()), {}};
-  PerWorker<CensusTaker<T>> takers(index.data().threads());
-  index.for_each_leaf([&](Node leaf, int worker) {
-    takers[worker].count(index, leaf, length, min_points, census);
-  });
-  takers.for_each([&](const CensusTaker<T>& taker) {
-    census.contacts.insert(census.contacts.end(), taker.contacts().begin(), taker.contacts().end());
-  });
-  return census;
-}
 
 }  // namespace covey::detail

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "covey/density/contacts.hpp"
 #include "covey/density/disjoint_sets.hpp"
 #include "covey/density/leaf_search.hpp"
 
@@ -12,22 +13,25 @@ namespace covey::detail {
 
 /// Joins the core points that are within a length of each other.
 ///
-/// Within a leaf, cores form *pieces*. Each leaf is then searched against the leaves before it,
+/// Within a leaf, cores form *pieces*, and their contacts join those. Each leaf is then searched against the leaves before it,
 /// and a piece skips any node whose cores are all joined to it already. In dense data that is
 /// nearly every node, so the time does not grow with the size of a neighbourhood.
 template <Scalar T>
 class CoreLinks {
  public:
   /// `cores` is by leaf. `neighbors` is by position: at least the cores of a core's own leaf that
-  /// are within `length` of it.
+  /// are within `length` of it. The `contacts` are cores.
   CoreLinks(const LeafIndex<T>& index, double length, const Buffer<LeafMask>& cores,
-            Buffer<LeafMask> neighbors)
+            Buffer<LeafMask> neighbors, const Contacts& contacts)
       : index_(index),
         length_(length),
         cores_(cores),
         pieces_(std::move(neighbors)),
         anchors_(index.tree().node_limit()),
         sets_(index.size()) {
+    index.for_each_leaf([&](Node leaf, int) { form_pieces(leaf); });
+    if (contacts.room() > 0) index.for_each_leaf([&](Node leaf, int) { link_contacts(leaf, contacts); });
+
     const int threads = index.data().threads();
     PerWorker<LeafSearch<T>> searches(threads);
     std::vector<Node> subtrees = index.tree().subtrees();
@@ -81,7 +85,6 @@ class CoreLinks {
 
   Position link_subtree(Node node, Node top, LeafSearch<T>& search) {
     if (index_.tree().is_leaf(node)) {
-      form_pieces(node);
       link_leaf(node, top, index_.first(node), search);
       return anchors_[node] = anchor_of(node);
     }
@@ -105,6 +108,13 @@ class CoreLinks {
         sets_.attach(first + core, first + first_of(piece));
       }
       left &= ~piece;
+    }
+  }
+
+  void link_contacts(Node leaf, const Contacts& contacts) {
+    for (const int core : EachOf(cores_[leaf])) {
+      const Position point = index_.first(leaf) + core;
+      for (const Position other : contacts.of(point)) sets_.unite(point, other);
     }
   }
 

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
 #include "covey/density/border_labels.hpp"
 #include "covey/density/census.hpp"
+#include "covey/density/census_sweep.hpp"
 #include "covey/density/core_links.hpp"
 #include "covey/density/embedding.hpp"
 #include "covey/density/leaf_search.hpp"
@@ -37,6 +39,20 @@ struct DensityClustering {
 };
 
 namespace detail {
+
+template <Scalar T>
+Census take_census(const LeafIndex<T>& index, double length, Index min_points) {
+  Census census(index, length, min_points);
+  std::optional<CensusSweep<T>> sweep;
+  if (sweep_pays(index, census)) sweep.emplace(index, census);
+  PerWorker<CensusTaker<T>> takers(index.data().threads());
+  index.for_each_leaf([&](Node leaf, int worker) {
+    const LeafMask points = sweep ? sweep->undecided(leaf) : all_of(index.count(leaf));
+    if (points != 0) takers[worker].count(index, leaf, points, census);
+  });
+  census.contacts.keep_cores(index, census.cores);
+  return census;
+}
 
 /// Labels the cores by position, numbering the clusters by their lowest row, and returns how many
 /// there are. Other points become `noise`.
@@ -81,12 +97,18 @@ Index label_cores(const LeafIndex<T>& index, CoreLinks<T> links, Buffer<Label>& 
   return std::ssize(roots);
 }
 
-/// Gives each contact's point the lowest label of its neighbours, while only cores have labels.
-inline void label_contacts(std::vector<Contact>& contacts, Buffer<Label>& labels) {
-  std::erase_if(contacts, [&](Contact contact) { return labels[contact.neighbor] == noise; });
-  for (const auto [point, core] : contacts) {
-    labels[point] = labels[point] == noise ? labels[core] : std::min(labels[point], labels[core]);
-  }
+/// Gives each point that is no core the lowest label of its contacts, which are cores.
+template <Scalar T>
+void label_contacts(const LeafIndex<T>& index, const Census& census, Buffer<Label>& labels) {
+  if (census.contacts.room() == 0) return;
+  index.for_each_leaf([&](Node leaf, int) {
+    for (const int other : EachOf(all_of(index.count(leaf)) & ~census.cores[leaf])) {
+      const Position point = index.first(leaf) + other;
+      Label least = no_label;
+      for (const Position core : census.contacts.of(point)) least = std::min(least, labels[core]);
+      if (least != no_label) labels[point] = least;
+    }
+  });
 }
 
 template <Scalar T>
@@ -96,8 +118,8 @@ DensityClustering dbscan_in(const Dataset<T>& space, const DbscanOptions& option
   Census census = take_census(index, length, options.min_points);
   Buffer<Label> labels(index.size());
   const Index clusters =
-      label_cores(index, {index, length, census.cores, std::move(census.neighbors)}, labels);
-  label_contacts(census.contacts, labels);
+      label_cores(index, {index, length, census.cores, std::move(census.neighbors), census.contacts}, labels);
+  label_contacts(index, census, labels);
   label_borders(index, length, census.cores, census.borders, labels);
 
   DensityClustering result = {Labels(index.size()), std::vector<std::uint8_t>(index.size(), 1),

@@ -22,6 +22,7 @@ class LeafSearch {
     index_ = &index;
     leaf_ = leaf;
     length_ = length;
+    screened_ = 0;
     nearest_first_ = std::isinf(length);
     queries_ = index.tree().points(leaf);
     centre_.make_room(queries_.dims);
@@ -46,6 +47,9 @@ class LeafSearch {
 
   [[nodiscard]] LeafMask queries() const { return all_of(queries_.count); }
   [[nodiscard]] Position position(int query) const { return index_->first(leaf_) + query; }
+
+  /// How many pairs of points have been screened since `start`.
+  [[nodiscard]] Index screened() const { return screened_; }
 
   /// Lowers a query's radius, in the screens' frame. After this, `within` is not for that query.
   void shrink(int query, float radius) {
@@ -161,6 +165,7 @@ class LeafSearch {
   template <class Visit>
   void screen(Node leaf, LeafMask chosen, const Visit& visit) {
     const simd::LeafKernels& kernels = index_->kernels();
+    screened_ += std::popcount(chosen) * index_->count(leaf);
     const LeafMask found =
         index_->tiles() != nullptr
             ? kernels.screen_tiles(rows_, chosen, limits_, index_->tiles()->tiles(leaf), hits_)
@@ -174,6 +179,7 @@ class LeafSearch {
   const LeafIndex<T>* index_;
   Node leaf_;
   double length_;
+  Index screened_;
   simd::Columns queries_;
   Buffer<float> centre_;
   QuantizedStore store_;
