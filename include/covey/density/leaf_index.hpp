@@ -31,9 +31,9 @@ class LeafIndex {
       : data_(data),
         kernels_(simd::leaf_kernels_for(data.kernels())),
         frame_(data.points(), data.magnitudes().largest),
-        tree_(data, frame_, leaf_capacity) {
+        tree_(data, frame_, leaf_capacity, is_tiled() ? simd::tile_size : 1) {
     list_leaves(KdTree::root);
-    if (data.cols() > most_list_columns) {
+    if (is_tiled()) {
       tiles_ = std::make_unique<LeafTiles<T>>(data, frame_, tree_, leaves_);
     } else if (exact_lengths == ExactLengths::many) {
       copy_rows();
@@ -86,6 +86,8 @@ class LeafIndex {
  private:
   /// Up to here, differences in float cost less than products in int16 with their conversion.
   static constexpr Index most_list_columns = 12;
+
+  [[nodiscard]] bool is_tiled() const { return data_.cols() > most_list_columns; }
 
   [[nodiscard]] const T* values(Position position) const {
     return copy_.size() > 0 ? &copy_[position * data_.cols()] : data_.row(row(position));

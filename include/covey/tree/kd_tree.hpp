@@ -28,10 +28,10 @@ class KdTree {
   static constexpr Node root = 0;
   static constexpr Index max_leaf_size = 256;
 
-  /// `leaf_size`, the most points in a leaf, is from 16 to `max_leaf_size`.
+  /// `leaf_size`, the most points in a leaf, is from 16 to `max_leaf_size`. Most leaves hold a multiple of `grain` points, which must divide a quarter of that.
   template <class T>
-  KdTree(const Dataset<T>& data, const Frame<T>& frame, Index leaf_size)
-      : kernels_(&data.kernels().lists), leaf_size_(leaf_size) {
+  KdTree(const Dataset<T>& data, const Frame<T>& frame, Index leaf_size, Index grain = 1)
+      : kernels_(&data.kernels().lists), leaf_size_(leaf_size), grain_(grain) {
     require(data.rows() <= max_column_set_size, "points has ", data.rows(),
             " rows; a kd-tree takes up to ", max_column_set_size);
     points_ = storage_.assign(data, frame);
@@ -226,13 +226,25 @@ class KdTree {
       front = count_up_to(median);
       if (front > most) front = count_up_to(std::nextafter(median, -HUGE_VALF));
     }
-    const auto middle = static_cast<std::int32_t>(range.first + std::clamp(front, fewest, most));
+    front = std::clamp(front, fewest, most);
+    // Finding a rank is slow, so only the last few cuts follow the grain.
+    if (range.size() <= 6 * leaf_size_ && front % grain_ != 0) {
+      front = std::min(front + grain_ / 2, most) / grain_ * grain_;
+      count_up_to(value_at_rank(values, range.size(), front - 1));
+    }
+    const auto middle = static_cast<std::int32_t>(range.first + front);
 
     // Cuts lie a leaf apart, so a cut's position gives its children numbers of their own.
     const auto left = static_cast<Node>(2 * (middle / least_leaf_size()));
     nodes_[node].left = left;
     nodes_[left] = {nodes_[node].first, middle, root};
     nodes_[left + 1] = {middle, nodes_[node].last, root};
+  }
+
+  static float value_at_rank(const float* values, Index count, Index rank) {
+    std::vector<float> copy(values, values + count);
+    std::nth_element(copy.begin(), copy.begin() + rank, copy.end());
+    return copy[rank];
   }
 
   static float sample_median(const float* values, Index count) {
@@ -263,6 +275,7 @@ class KdTree {
 
   const simd::ListKernels* kernels_;
   Index leaf_size_;
+  Index grain_ = 1;
   ColumnSet storage_;
   simd::Columns points_{};
   Buffer<NodeRecord> nodes_;
