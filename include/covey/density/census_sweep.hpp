@@ -95,7 +95,7 @@ class CensusSweep {
 /// few points. It leaves an empty census as it was.
 template <Scalar T>
 bool sweep_pays(const LeafIndex<T>& index, Census& census) {
-  constexpr Index stride = 32;
+  constexpr Index stride = 16;
   if (census.contacts.room() == 0 || std::ssize(index.leaves()) < stride) return false;
   const int threads = index.data().threads();
   const auto for_each_sample = [&](const auto& body) {

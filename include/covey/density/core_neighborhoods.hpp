@@ -24,9 +24,10 @@ class NearestSearch {
     max_length_ = max_length;
     for (Candidates& list : lists_) {
       list.count = 0;
-      list.narrow_at = min_points;
+      list.narrow_at = min_points > index.count(leaf) ? min_points : crowded(min_points);
     }
     search_.start(index, leaf, max_length);
+    search_.shrink_to_own(min_points);
     search_.run([](Node) { return ~LeafMask{0}; },
                 [&](Node other, LeafMask queries) {
                   for (const int query : EachOf(queries)) collect(query, index.first(other));
@@ -65,6 +66,9 @@ class NearestSearch {
     Position position;
   };
 
+  /// How long a narrowed list may grow before it is worth narrowing again.
+  static Index crowded(Index count) { return count + count / 2 + 2; }
+
   void collect(int query, Position first) {
     Candidates& list = lists_[query];
     if (list.count + 2 * leaf_capacity > std::ssize(list.measured)) {
@@ -94,7 +98,7 @@ class NearestSearch {
       kept += measured <= limit ? 1 : 0;
     }
     list.count = kept;
-    list.narrow_at = kept + kept / 2 + 2;
+    list.narrow_at = crowded(kept);
   }
 
   double core_length(std::span<Neighbor> exact, const Sites<T>& sites) const {

@@ -58,6 +58,16 @@ class LeafSearch {
     limits_.maybe[query] = std::min(limits_.maybe[query], screen_error_.most_measured(radius));
   }
 
+  /// Shrinks each radius to what holds `rank` points of the queries' own leaf, if it has so many.
+  void shrink_to_own(Index rank) {
+    if (rank > queries_.count) return;
+    // Every query finds itself, so all are measured. They share a margin, so either end will do.
+    screen(leaf_, queries(), [](Node, LeafMask) {});
+    float cuts[leaf_capacity];
+    index_->kernels().cut_targets(hits_, queries_.count, rank, cuts);
+    for (const int query : EachOf(queries())) shrink(query, radius_above(cuts[query]));
+  }
+
   /// Walks the subtree of `top`, which holds the queries: their own leaf first, then outwards.
   /// `wanted(node)` gives the queries that care about a node. `visit(leaf, queries)` is called with
   /// those of them that may have a point of that leaf within their radius, themselves included.

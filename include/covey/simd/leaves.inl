@@ -124,7 +124,25 @@ inline LeafMask equal_to(const std::int32_t* values, Index count, std::int32_t v
   return equal & first_members(count);
 }
 
+/// Selection sort, with a target in each lane.
+inline void cut_targets(const LeafHits& hits, Index count, Index rank, float* cuts) {
+  for (Index first = 0; first < count; first += lanes) {
+    Floats left[leaf_capacity];
+    for (Index i = 0; i < count; ++i) left[i] = load<Floats>(hits.measured[i] + first);
+    Floats least = {};
+    for (Index taken = 0; taken < rank; ++taken) {
+      least = left[taken];
+      for (Index i = taken + 1; i < count; ++i) {
+        const Floats value = left[i];
+        left[i] = max(least, value);
+        least = min(least, value);
+      }
+    }
+    store(cuts + first, least);
+  }
+}
+
 inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles, equal_to,
-                                        cut_at_rank};
+                                        cut_at_rank, cut_targets};
 
 }  // namespace leaves
