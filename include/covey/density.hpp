@@ -22,10 +22,10 @@ namespace covey {
 namespace detail {
 
 template <PointSource P, class Backend>
-Dataset<typename P::Scalar> density_input(const P& points, int threads, const Backend& backend,
+Dataset<typename P::Scalar> density_input(const P& points, int threads, const Backend& backend, Effort effort = Effort::measuring,
                                           std::span<const typename P::Scalar> weights = {}) {
   return density_dataset<typename P::Scalar>("points", points, weights,
-                                             BackendTraits<Backend>::kernels(backend), threads);
+                                             BackendTraits<Backend>::kernels(backend), threads, effort);
 }
 
 }  // namespace detail
@@ -41,7 +41,7 @@ DensityClustering dbscan(const P& points, const DbscanOptions& options,
   detail::check_radius("eps", options.eps);
   detail::check_min_points(options.min_points);
   return detail::in_euclidean_space(
-      detail::density_input(points, options.threads, cpu, weights), options.metric,
+      detail::density_input(points, options.threads, cpu, detail::Effort::counting, weights), options.metric,
       [&](const auto& space) { return detail::dbscan_in(space, options); });
 }
 

@@ -167,14 +167,17 @@ Labels DensityClustering::predict(const P& points,
                                   int threads) const {
   const detail::DefaultArithmetic arithmetic;
   using T = typename P::Scalar;
-  const auto old = detail::density_dataset<T>("points", points, {}, simd::kernels_for(), threads);
+  const auto checked = [threads](const char* name, Points<T> rows) {
+    return detail::density_dataset<T>(name, rows, {}, simd::kernels_for(), threads, detail::Effort::counting);
+  };
+  const auto old = checked("points", points);
   detail::require(old.rows() == std::ssize(labels) && old.rows() == std::ssize(is_core),
                   "points has ", old.rows(), " rows, but ", labels.size(), " were clustered");
   detail::require(fresh.cols() == old.cols(), "fresh has ", fresh.cols(),
                   " columns, but points has ", old.cols());
   detail::check_radius("eps", eps);
   if (fresh.rows() == 0) return {};
-  const auto added = detail::density_dataset<T>("fresh", fresh, {}, old.kernels(), threads);
+  const auto added = checked("fresh", fresh);
   detail::check_domain("points", old, metric);
   detail::check_domain("fresh", added, metric);
 
@@ -189,7 +192,7 @@ Labels DensityClustering::predict(const P& points,
   }
   for (Index row = 0; row < added.rows(); ++row) to = std::copy_n(added.row(row), old.cols(), to);
   return detail::in_euclidean_space(
-      detail::density_dataset<T>("points", both, {}, old.kernels(), threads), metric,
+      checked("points", both), metric,
       [&](const auto& space) {
         return detail::predict_in(space, core_labels, metric.length_within(eps));
       });

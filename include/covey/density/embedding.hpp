@@ -13,11 +13,14 @@
 
 namespace covey::detail {
 
-/// Checks points for a density method, which reads each value many times.
+/// A method's work for each value, in passes over the data, which decides when threads repay.
+enum class Effort { counting = 6, measuring = 32 };
+
+/// Checks points for a density method.
 template <Scalar T>
 Dataset<T> density_dataset(const char* name, Points<T> points, std::span<const T> weights,
-                           const simd::Kernels& kernels, int threads) {
-  const double work = 32 * static_cast<double>(points.rows()) * static_cast<double>(points.cols());
+                           const simd::Kernels& kernels, int threads, Effort effort) {
+  const double work = static_cast<double>(effort) * static_cast<double>(points.rows()) * static_cast<double>(points.cols());
   return {name, points, weights, kernels, thread_count(threads, work)};
 }
 

@@ -100,6 +100,9 @@ class LeafSearch {
   /// A point that measures more than this is outside a query's radius.
   [[nodiscard]] float limit(int query) const { return limits_.maybe[query]; }
 
+  /// The same for any radius.
+  [[nodiscard]] float limit_for(float radius) const { return screen_error_.most_measured(radius); }
+
   /// A radius that covers any point that measures `measured`.
   [[nodiscard]] float radius_above(float measured) const {
     return screen_error_.length_above(measured);

@@ -182,65 +182,74 @@ class SpanningForest {
                                      component);
   }
 
-  /// Lowers the bounds of a leaf's components, and lists the long links that meet them.
-  void search_leaf(Node leaf, std::vector<std::atomic<double>>& bounds, Worker& worker) {
-    const Position first = index_.first(leaf);
-    const auto bound_of = [&](int query) -> std::atomic<double>& {
-      return bounds[components_[first + query]];
-    };
-    const auto bound = [&](int query) { return bound_of(query).load(std::memory_order_relaxed); };
+  /// Lowers the bounds of a leaf's components, and lists the long links that meet them. It works on copies of the bounds, since threads that share a changing value wait for it at every read.
+  void search_leaf(Node leaf, std::vector<std::atomic<double>>& shared_bounds, Worker& worker) {
     if (node_components_[leaf] == coreless || node_components_[leaf] == waiting_) return;
+    const Position first = index_.first(leaf);
+    double bounds[leaf_capacity];
     LeafMask active = 0;
     for (const int query : EachOf(all_of(index_.count(leaf)) & ~members(leaf, coreless))) {
-      const bool open =
-          near_.core(first + query) < bound(query) && searched_[first + query] <= bound(query);
+      const Position point = first + query;
+      bounds[query] = shared_bounds[components_[point]].load(std::memory_order_relaxed);
+      const bool open = (near_.core(point) < bounds[query]) & (searched_[point] <= bounds[query]);
       active |= LeafMask{open} << query;
     }
     if (active == 0) return;
 
     LeafSearch<T>& search = worker.search;
     search.start(index_, leaf, near_.max_length());
-    const auto shrink = [&](LeafMask queries) {
-      for (const int query : EachOf(queries)) search.shrink(query, index_.radius(bound(query)));
-    };
+    for (const int query : EachOf(active)) search.shrink(query, index_.radius(bounds[query]));
     const auto outsiders = [&](Node node) -> LeafMask {
       if (node_components_[node] == mixed) return active;
       if (node_components_[node] == coreless) return 0;
       if (node_components_[node] == node_components_[leaf]) return 0;
       return active & ~members(leaf, node_components_[node]);
     };
-    shrink(active);
     search.run(outsiders, [&](Node other, LeafMask queries) {
       while (queries != 0) {
         const std::int32_t component = components_[first + first_of(queries)];
         const LeafMask fellows = members(leaf, component);
-        const LeafMask foreign = ~members(other, component);
-        const double before = bound(first_of(queries));
-        for (const int query : EachOf(queries & fellows)) {
-          weigh(query, other, search.candidates(query) & foreign, bound_of(query), worker);
-        }
-        if (bound(first_of(queries)) < before) shrink(active & fellows);
+        const double before = bounds[first_of(queries)];
+        const double after = weigh(queries & fellows, other, ~members(other, component), before, worker);
         queries &= ~fellows;
+        if (after == before) continue;
+        const float radius = index_.radius(after);
+        for (const int query : EachOf(active & fellows)) {
+          bounds[query] = after;
+          search.shrink(query, radius);
+        }
       }
     });
-    for (const int query : EachOf(active)) searched_[first + query] = bound(query);
+    for (const int query : EachOf(active)) {
+      searched_[first + query] = lower(shared_bounds[components_[first + query]], bounds[query]);
+    }
   }
 
-  /// Measures the links from a query to some targets exactly.
-  void weigh(int query, Node leaf, LeafMask targets, std::atomic<double>& bound, Worker& worker) {
-    const Position point = worker.search.position(query);
-    for (const int target : EachOf(targets)) {
-      const Position other = index_.first(leaf) + target;
-      double least = bound.load(std::memory_order_relaxed);
-      if (near_.core(other) >= least) continue;
-      if (worker.search.measured(query)[target] > worker.search.limit(query)) continue;
-      const double length = index_.length(point, other);
-      if (length > least || length <= std::max(near_.core(point), near_.core(other))) continue;
-      worker.found.push_back({point, other, length});
-      while (length < least && !bound.compare_exchange_weak(least, length)) {
-      }
-      worker.search.shrink(query, index_.radius(length));
+  /// Returns the bound as it then stands.
+  static double lower(std::atomic<double>& bound, double value) {
+    double seen = bound.load(std::memory_order_relaxed);
+    while (value < seen && !bound.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
     }
+    return std::min(seen, value);
+  }
+
+  /// Measures the links from some queries of one component to some targets exactly, and returns the component's new bound.
+  double weigh(LeafMask queries, Node leaf, LeafMask targets, double bound, Worker& worker) {
+    const LeafSearch<T>& search = worker.search;
+    float limit = search.limit(first_of(queries));
+    for (const int query : EachOf(queries)) {
+      const Position point = search.position(query);
+      for (const int target : EachOf(search.candidates(query) & targets)) {
+        const Position other = index_.first(leaf) + target;
+        if (search.measured(query)[target] > limit || near_.core(other) >= bound) continue;
+        const double length = index_.length(point, other);
+        if (length > bound || length <= std::max(near_.core(point), near_.core(other))) continue;
+        worker.found.push_back({point, other, length});
+        bound = length;
+        limit = search.limit_for(index_.radius(length));
+      }
+    }
+    return bound;
   }
 
   /// Joins each component along its best link. Returns whether another round is needed.
