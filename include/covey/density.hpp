@@ -22,10 +22,11 @@ namespace covey {
 namespace detail {
 
 template <PointSource P, class Backend>
-Dataset<typename P::Scalar> density_input(const P& points, int threads, const Backend& backend, Effort effort = Effort::measuring,
+Dataset<typename P::Scalar> density_input(const P& points, int threads, const Backend& backend,
+                                          Effort effort = Effort::measuring,
                                           std::span<const typename P::Scalar> weights = {}) {
-  return density_dataset<typename P::Scalar>("points", points, weights,
-                                             BackendTraits<Backend>::kernels(backend), threads, effort);
+  return density_dataset<typename P::Scalar>(
+      "points", points, weights, BackendTraits<Backend>::kernels(backend), threads, effort);
 }
 
 }  // namespace detail
@@ -41,8 +42,8 @@ DensityClustering dbscan(const P& points, const DbscanOptions& options,
   detail::check_radius("eps", options.eps);
   detail::check_min_points(options.min_points);
   return detail::in_euclidean_space(
-      detail::density_input(points, options.threads, cpu, detail::Effort::counting, weights), options.metric,
-      [&](const auto& space) { return detail::dbscan_in(space, options); });
+      detail::density_input(points, options.threads, cpu, detail::Effort::counting, weights),
+      options.metric, [&](const auto& space) { return detail::dbscan_in(space, options); });
 }
 
 /// OPTICS. Of equally reachable rows the lowest is visited first. Whatever `max_eps` is, the memory

@@ -13,9 +13,10 @@ namespace covey::detail {
 
 /// Joins the core points that are within a length of each other.
 ///
-/// Within a leaf, cores form *pieces*, and their contacts join those. Each leaf is then searched against the leaves before it,
-/// and a piece skips any node whose cores are all joined to it already. In dense data that is
-/// nearly every node, so the time does not grow with the size of a neighbourhood.
+/// Within a leaf, cores form *pieces*, and their contacts join those. Each leaf is then searched
+/// against the leaves before it, and a piece skips any node whose cores are all joined to it
+/// already. In dense data that is nearly every node, so the time does not grow with the size of a
+/// neighbourhood.
 template <Scalar T>
 class CoreLinks {
  public:
@@ -30,7 +31,8 @@ class CoreLinks {
         anchors_(index.tree().node_limit()),
         sets_(index.size()) {
     index.for_each_leaf([&](Node leaf, int) { form_pieces(leaf); });
-    if (contacts.room() > 0) index.for_each_leaf([&](Node leaf, int) { link_contacts(leaf, contacts); });
+    if (contacts.room() > 0)
+      index.for_each_leaf([&](Node leaf, int) { link_contacts(leaf, contacts); });
 
     const int threads = index.data().threads();
     PerWorker<LeafSearch<T>> searches(threads);

@@ -117,8 +117,8 @@ DensityClustering dbscan_in(const Dataset<T>& space, const DbscanOptions& option
   const LeafIndex<T> index(space, ExactLengths::few);
   Census census = take_census(index, length, options.min_points);
   Buffer<Label> labels(index.size());
-  const Index clusters =
-      label_cores(index, {index, length, census.cores, std::move(census.neighbors), census.contacts}, labels);
+  const Index clusters = label_cores(
+      index, {index, length, census.cores, std::move(census.neighbors), census.contacts}, labels);
   label_contacts(index, census, labels);
   label_borders(index, length, census.cores, census.borders, labels);
 
@@ -168,7 +168,8 @@ Labels DensityClustering::predict(const P& points,
   const detail::DefaultArithmetic arithmetic;
   using T = typename P::Scalar;
   const auto checked = [threads](const char* name, Points<T> rows) {
-    return detail::density_dataset<T>(name, rows, {}, simd::kernels_for(), threads, detail::Effort::counting);
+    return detail::density_dataset<T>(name, rows, {}, simd::kernels_for(), threads,
+                                      detail::Effort::counting);
   };
   const auto old = checked("points", points);
   detail::require(old.rows() == std::ssize(labels) && old.rows() == std::ssize(is_core),
@@ -191,11 +192,9 @@ Labels DensityClustering::predict(const P& points,
     core_labels.push_back(labels[row]);
   }
   for (Index row = 0; row < added.rows(); ++row) to = std::copy_n(added.row(row), old.cols(), to);
-  return detail::in_euclidean_space(
-      checked("points", both), metric,
-      [&](const auto& space) {
-        return detail::predict_in(space, core_labels, metric.length_within(eps));
-      });
+  return detail::in_euclidean_space(checked("points", both), metric, [&](const auto& space) {
+    return detail::predict_in(space, core_labels, metric.length_within(eps));
+  });
 }
 
 }  // namespace covey

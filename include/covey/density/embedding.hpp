@@ -14,13 +14,14 @@
 namespace covey::detail {
 
 /// A method's work for each value, in passes over the data, which decides when threads repay.
-enum class Effort { counting = 6, measuring = 32 };
+enum class Effort { counting = 8, measuring = 32 };
 
 /// Checks points for a density method.
 template <Scalar T>
 Dataset<T> density_dataset(const char* name, Points<T> points, std::span<const T> weights,
                            const simd::Kernels& kernels, int threads, Effort effort) {
-  const double work = static_cast<double>(effort) * static_cast<double>(points.rows()) * static_cast<double>(points.cols());
+  const double work = static_cast<double>(effort) * static_cast<double>(points.rows()) *
+                      static_cast<double>(points.cols());
   return {name, points, weights, kernels, thread_count(threads, work)};
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <memory>
@@ -72,12 +71,8 @@ class LeafIndex {
   /// Calls `body(leaf, worker)` for each leaf, in parallel.
   template <class Body>
   void for_each_leaf(const Body& body) const {
-    // Neighbouring leaves share cache lines, so quick ones go to a thread several at a time.
-    const Index share = std::ssize(leaves_) / (Index{4} * data_.threads());
-    const Index together = is_tiled() ? 1 : std::clamp<Index>(share, 1, 8);
-    parallel_blocks(std::ssize(leaves_), together, data_.threads(), [&](Range range, int worker) {
-      for (Index i = range.first; i < range.last; ++i) body(leaves_[i], worker);
-    });
+    parallel_blocks(std::ssize(leaves_), 1, data_.threads(),
+                    [&](Range range, int worker) { body(leaves_[range.first], worker); });
   }
 
   /// Completes a table by node from its leaves' entries, with `merge(left, right)`.

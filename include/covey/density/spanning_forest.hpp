@@ -182,7 +182,8 @@ class SpanningForest {
                                      component);
   }
 
-  /// Lowers the bounds of a leaf's components, and lists the long links that meet them. It works on copies of the bounds, since threads that share a changing value wait for it at every read.
+  /// Lowers the bounds of a leaf's components, and lists the long links that meet them. It works on
+  /// copies of the bounds, since threads that share a changing value wait for it at every read.
   void search_leaf(Node leaf, std::vector<std::atomic<double>>& shared_bounds, Worker& worker) {
     if (node_components_[leaf] == coreless || node_components_[leaf] == waiting_) return;
     const Position first = index_.first(leaf);
@@ -210,7 +211,8 @@ class SpanningForest {
         const std::int32_t component = components_[first + first_of(queries)];
         const LeafMask fellows = members(leaf, component);
         const double before = bounds[first_of(queries)];
-        const double after = weigh(queries & fellows, other, ~members(other, component), before, worker);
+        const double after =
+            weigh(queries & fellows, other, ~members(other, component), before, worker);
         queries &= ~fellows;
         if (after == before) continue;
         const float radius = index_.radius(after);
@@ -233,7 +235,8 @@ class SpanningForest {
     return std::min(seen, value);
   }
 
-  /// Measures the links from some queries of one component to some targets exactly, and returns the component's new bound.
+  /// Measures the links from some queries of one component to some targets exactly, and returns the
+  /// component's new bound.
   double weigh(LeafMask queries, Node leaf, LeafMask targets, double bound, Worker& worker) {
     const LeafSearch<T>& search = worker.search;
     float limit = search.limit(first_of(queries));

@@ -49,7 +49,8 @@ struct LeafKernels {
   /// negative ones. Reads whole vectors.
   float (*cut_at_rank)(const float* values, Index count, Index rank);
 
-  /// For each of `count` targets, the `rank`-th least that the first `count` queries measured to it. Writes whole vectors.
+  /// For each of `count` targets, the `rank`-th least that the first `count` queries measured to
+  /// it. Writes whole vectors.
   void (*cut_targets)(const LeafHits& hits, Index count, Index rank, float* cuts);
 };
 

@@ -142,7 +142,7 @@ inline void cut_targets(const LeafHits& hits, Index count, Index rank, float* cu
   }
 }
 
-inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles, equal_to,
-                                        cut_at_rank, cut_targets};
+inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles,
+                                        equal_to, cut_at_rank,    cut_targets};
 
 }  // namespace leaves

@@ -28,7 +28,8 @@ class KdTree {
   static constexpr Node root = 0;
   static constexpr Index max_leaf_size = 256;
 
-  /// `leaf_size`, the most points in a leaf, is from 16 to `max_leaf_size`. Most leaves hold a multiple of `grain` points, which must divide a quarter of that.
+  /// `leaf_size`, the most points in a leaf, is from 16 to `max_leaf_size`. Most leaves hold a
+  /// multiple of `grain` points, which must divide a quarter of that.
   template <class T>
   KdTree(const Dataset<T>& data, const Frame<T>& frame, Index leaf_size, Index grain = 1)
       : kernels_(&data.kernels().lists), leaf_size_(leaf_size), grain_(grain) {
