@@ -48,7 +48,9 @@ class CensusTaker {
                   for (const int query : EachOf(queries)) {
                     const LeafMask found = search_.within(query, other);
                     if (other == leaf) census.neighbors[search_.position(query)] = found;
+                    const bool has_room = counts_[query] < census.contacts.room();
                     add(query, index.first(other), found);
+                    if (has_room) keep_contacts(query, index.first(other), found);
                   }
                 });
 
@@ -78,8 +80,6 @@ class CensusTaker {
   }
 
   void add(int query, Position first, LeafMask found) {
-    Contacts& contacts = census_->contacts;
-    const bool has_room = counts_[query] < contacts.room();
     counts_[query] += std::popcount(found);
     bool dense = counts_[query] >= census_->min_points;
     if (!tallies_.empty()) {
@@ -89,9 +89,13 @@ class CensusTaker {
       dense = tallies_[query].reaches(census_->min_points);
     }
     sparse_ &= ~(LeafMask{dense} << query);
-    if (!has_room || found == 0) return;
+  }
+
+  void keep_contacts(int query, Position first, LeafMask found) {
     // For a core, one contact in a leaf is as good as several.
-    for (const int target : EachOf(dense ? only(first_of(found)) : found)) {
+    if ((sparse_ & only(query)) == 0) found = only(first_of(found));
+    Contacts& contacts = census_->contacts;
+    for (const int target : EachOf(found)) {
       if (contacts.add(search_.position(query), first + target) == contacts.room()) break;
     }
   }

@@ -153,9 +153,10 @@ class LeafSearch {
     if (chosen == 0) return;
     const bool use_boxes = index_->count(node) > least_boxed_;
     if (use_boxes) {
-      const LeafMask near = index_->kernels().near_box(queries_, box_limits_, tree.box(node));
-      if (index_->tiles() != nullptr) judge_boxes(chosen, chosen & near);
-      chosen &= near;
+      const LeafMask near =
+          index_->kernels().near_box(queries_, chosen, box_limits_, tree.box(node));
+      if (index_->tiles() != nullptr) judge_boxes(chosen, near);
+      chosen = near;
       if (chosen == 0) return;
     }
     if (tree.is_leaf(node)) return screen(node, chosen, visit);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
 #include "covey/core/buffer.hpp"
 #include "covey/core/parallel.hpp"
+#include "covey/core/prefetch.hpp"
 #include "covey/data/quantized_blocks.hpp"
 #include "covey/simd/leaf_types.hpp"
 #include "covey/tree/kd_tree.hpp"
@@ -51,6 +53,10 @@ class LeafTiles {
   simd::QuantizedRows rows(KdTree::Node leaf, QuantizedStore& store) const {
     store.make_room(simd::leaf_capacity, data_.cols());
     const simd::Columns points = tree_.points(leaf);
+    // A leaf's rows lie all over the data. The processor follows a long one once it has begun.
+    for (Index i = 0; i < points.count; ++i) {
+      prefetch(data_.row(points.ids[i]), std::min<Index>(data_.cols(), 64));
+    }
     for (Index i = 0; i < points.count; ++i) {
       data_.row_kernels().quantize(data_.block({points.ids[i], points.ids[i] + 1}), frame_.map(),
                                    quantization_.norm, store.from(i));

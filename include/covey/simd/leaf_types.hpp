@@ -31,8 +31,8 @@ struct LeafHits {
 
 /// The screens measure the `chosen` queries, and return those that may have a target in range.
 struct LeafKernels {
-  /// The queries whose squared gap to the box is at most their limit.
-  LeafMask (*near_box)(const Columns& queries, const float* limits, Box box);
+  /// The chosen queries whose squared gap to the box is at most their limit.
+  LeafMask (*near_box)(const Columns& queries, LeafMask chosen, const float* limits, Box box);
 
   /// Has the error of the list screen.
   LeafMask (*screen_columns)(const Columns& queries, LeafMask chosen, const LeafLimits& limits,

@@ -8,9 +8,11 @@ COVEY_INLINE LeafMask members_at_most(Floats values, Floats limits, Index first)
   return LeafMask{at_most(values, limits)} << first;
 }
 
-inline LeafMask near_box(const Columns& queries, const float* limits, Box box) {
+inline LeafMask near_box(const Columns& queries, LeafMask chosen, const float* limits, Box box) {
   LeafMask near = 0;
-  for (Index first = 0; first < queries.count; first += lanes) {
+  for (LeafMask left = chosen; left != 0;) {
+    const Index first = __builtin_ctzll(left) & -lanes;
+    left &= ~(LeafMask{all_lanes} << first);
     Floats squares = {};
     for (Index col = 0; col < queries.dims; ++col) {
       const Floats values = column(queries, col, first);
@@ -20,7 +22,7 @@ inline LeafMask near_box(const Columns& queries, const float* limits, Box box) {
     }
     near |= members_at_most(squares, load<Floats>(limits + first), first);
   }
-  return near & first_members(queries.count);
+  return near & chosen;
 }
 
 /// Records one query's distances to the `present` targets. Returns its bit if any may be in range.

@@ -29,7 +29,7 @@ class KdTree {
   static constexpr Index max_leaf_size = 256;
 
   /// `leaf_size`, the most points in a leaf, is from 16 to `max_leaf_size`. Most leaves hold a
-  /// multiple of `grain` points, which must divide a quarter of that.
+  /// multiple of `grain` points. It must divide `leaf_size / 4`.
   template <class T>
   KdTree(const Dataset<T>& data, const Frame<T>& frame, Index leaf_size, Index grain = 1)
       : kernels_(&data.kernels().lists), leaf_size_(leaf_size), grain_(grain) {
