@@ -47,14 +47,21 @@ class CensusSweep {
       for (const int query : EachOf(queries)) {
         const LeafMask found = search.within(query, other);
         if (other == leaf) census_.neighbors[search.position(query)] = found;
-        for (const int target : EachOf(sparse(leaf) & only(query) ? found : 0)) {
-          if (meet(leaf, query, index_.first(other) + target)) break;
-        }
-        for (const int target : EachOf(other == leaf ? 0 : found & sparse(other))) {
-          meet(other, target, search.position(query));
-        }
+        credit(leaf, query, other, found);
       }
     });
+  }
+
+  /// Credits both ends of the pairs that a query has found in a leaf. In its own, each end finds
+  /// the pair itself.
+  void credit(Node leaf, int query, Node other, LeafMask found) {
+    for (const int target : EachOf((sparse(leaf) & only(query)) != 0 ? found : 0)) {
+      if (meet(leaf, query, index_.first(other) + target)) break;
+    }
+    if (other == leaf) return;
+    for (const int target : EachOf(found & sparse(other))) {
+      meet(other, target, index_.first(leaf) + query);
+    }
   }
 
   /// Gives a member of a leaf one more neighbour. Returns whether it is then surely a core.
