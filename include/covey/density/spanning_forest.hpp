@@ -192,7 +192,7 @@ class SpanningForest {
     for (const int query : EachOf(all_of(index_.count(leaf)) & ~members(leaf, coreless))) {
       const Position point = first + query;
       bounds[query] = shared_bounds[components_[point]].load(std::memory_order_relaxed);
-      const bool open = (near_.core(point) < bounds[query]) & (searched_[point] <= bounds[query]);
+      const bool open = near_.core(point) < bounds[query] && searched_[point] <= bounds[query];
       active |= LeafMask{open} << query;
     }
     if (active == 0) return;
