@@ -22,6 +22,7 @@ class LeafSearch {
     index_ = &index;
     leaf_ = leaf;
     length_ = length;
+    screened_ = 0;
     nearest_first_ = std::isinf(length);
     queries_ = index.tree().points(leaf);
     centre_.make_room(queries_.dims);
@@ -47,11 +48,24 @@ class LeafSearch {
   [[nodiscard]] LeafMask queries() const { return all_of(queries_.count); }
   [[nodiscard]] Position position(int query) const { return index_->first(leaf_) + query; }
 
+  /// How many pairs of points have been screened since `start`.
+  [[nodiscard]] Index screened() const { return screened_; }
+
   /// Lowers a query's radius, in the screens' frame. After this, `within` is not for that query.
   void shrink(int query, float radius) {
     nearest_first_ = true;
     box_limits_[query] = std::min(box_limits_[query], box_error_.most_measured(radius));
     limits_.maybe[query] = std::min(limits_.maybe[query], screen_error_.most_measured(radius));
+  }
+
+  /// Shrinks each radius to what holds `rank` points of the queries' own leaf, if it has so many.
+  void shrink_to_own(Index rank) {
+    if (rank > queries_.count) return;
+    // Every query finds itself, so all are measured. They share a margin, so either end will do.
+    screen(leaf_, queries(), [](Node, LeafMask) {});
+    float cuts[leaf_capacity];
+    index_->kernels().cut_targets(hits_, queries_.count, rank, cuts);
+    for (const int query : EachOf(queries())) shrink(query, radius_above(cuts[query]));
   }
 
   /// Walks the subtree of `top`, which holds the queries: their own leaf first, then outwards.
@@ -85,6 +99,9 @@ class LeafSearch {
 
   /// A point that measures more than this is outside a query's radius.
   [[nodiscard]] float limit(int query) const { return limits_.maybe[query]; }
+
+  /// The same for any radius.
+  [[nodiscard]] float limit_for(float radius) const { return screen_error_.most_measured(radius); }
 
   /// A radius that covers any point that measures `measured`.
   [[nodiscard]] float radius_above(float measured) const {
@@ -136,9 +153,10 @@ class LeafSearch {
     if (chosen == 0) return;
     const bool use_boxes = index_->count(node) > least_boxed_;
     if (use_boxes) {
-      const LeafMask near = index_->kernels().near_box(queries_, box_limits_, tree.box(node));
-      if (index_->tiles() != nullptr) judge_boxes(chosen, chosen & near);
-      chosen &= near;
+      const LeafMask near =
+          index_->kernels().near_box(queries_, chosen, box_limits_, tree.box(node));
+      if (index_->tiles() != nullptr) judge_boxes(chosen, near);
+      chosen = near;
       if (chosen == 0) return;
     }
     if (tree.is_leaf(node)) return screen(node, chosen, visit);
@@ -161,6 +179,7 @@ class LeafSearch {
   template <class Visit>
   void screen(Node leaf, LeafMask chosen, const Visit& visit) {
     const simd::LeafKernels& kernels = index_->kernels();
+    screened_ += std::popcount(chosen) * index_->count(leaf);
     const LeafMask found =
         index_->tiles() != nullptr
             ? kernels.screen_tiles(rows_, chosen, limits_, index_->tiles()->tiles(leaf), hits_)
@@ -174,6 +193,7 @@ class LeafSearch {
   const LeafIndex<T>* index_;
   Node leaf_;
   double length_;
+  Index screened_;
   simd::Columns queries_;
   Buffer<float> centre_;
   QuantizedStore store_;

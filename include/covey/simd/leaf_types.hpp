@@ -31,8 +31,8 @@ struct LeafHits {
 
 /// The screens measure the `chosen` queries, and return those that may have a target in range.
 struct LeafKernels {
-  /// The queries whose squared gap to the box is at most their limit.
-  LeafMask (*near_box)(const Columns& queries, const float* limits, Box box);
+  /// The chosen queries whose squared gap to the box is at most their limit.
+  LeafMask (*near_box)(const Columns& queries, LeafMask chosen, const float* limits, Box box);
 
   /// Has the error of the list screen.
   LeafMask (*screen_columns)(const Columns& queries, LeafMask chosen, const LeafLimits& limits,
@@ -48,6 +48,10 @@ struct LeafKernels {
   /// A limit that takes in the `rank` least of `count` values, and beyond them only ties and
   /// negative ones. Reads whole vectors.
   float (*cut_at_rank)(const float* values, Index count, Index rank);
+
+  /// For each of `count` targets, the `rank`-th least that the first `count` queries measured to
+  /// it. Writes whole vectors.
+  void (*cut_targets)(const LeafHits& hits, Index count, Index rank, float* cuts);
 };
 
 }  // namespace covey::simd

@@ -8,9 +8,11 @@ COVEY_INLINE LeafMask members_at_most(Floats values, Floats limits, Index first)
   return LeafMask{at_most(values, limits)} << first;
 }
 
-inline LeafMask near_box(const Columns& queries, const float* limits, Box box) {
+inline LeafMask near_box(const Columns& queries, LeafMask chosen, const float* limits, Box box) {
   LeafMask near = 0;
-  for (Index first = 0; first < queries.count; first += lanes) {
+  for (LeafMask left = chosen; left != 0;) {
+    const Index first = __builtin_ctzll(left) & -lanes;
+    left &= ~(LeafMask{all_lanes} << first);
     Floats squares = {};
     for (Index col = 0; col < queries.dims; ++col) {
       const Floats values = column(queries, col, first);
@@ -20,7 +22,7 @@ inline LeafMask near_box(const Columns& queries, const float* limits, Box box) {
     }
     near |= members_at_most(squares, load<Floats>(limits + first), first);
   }
-  return near & first_members(queries.count);
+  return near & chosen;
 }
 
 /// Records one query's distances to the `present` targets. Returns its bit if any may be in range.
@@ -124,7 +126,25 @@ inline LeafMask equal_to(const std::int32_t* values, Index count, std::int32_t v
   return equal & first_members(count);
 }
 
-inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles, equal_to,
-                                        cut_at_rank};
+/// Selection sort, with a target in each lane.
+inline void cut_targets(const LeafHits& hits, Index count, Index rank, float* cuts) {
+  for (Index first = 0; first < count; first += lanes) {
+    Floats left[leaf_capacity];
+    for (Index i = 0; i < count; ++i) left[i] = load<Floats>(hits.measured[i] + first);
+    Floats least = {};
+    for (Index taken = 0; taken < rank; ++taken) {
+      least = left[taken];
+      for (Index i = taken + 1; i < count; ++i) {
+        const Floats value = left[i];
+        left[i] = max(least, value);
+        least = min(least, value);
+      }
+    }
+    store(cuts + first, least);
+  }
+}
+
+inline constexpr LeafKernels kernels = {near_box, screen_columns, screen_tiles,
+                                        equal_to, cut_at_rank,    cut_targets};
 
 }  // namespace leaves
