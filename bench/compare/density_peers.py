@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .rows import DBSCAN, FAST_HDBSCAN, ONEDAL, QUITEFASTMST, R_DBSCAN
+from .rows import DBSCAN, FAISS, FAST_HDBSCAN, ONEDAL, QUITEFASTMST, R_DBSCAN
 from .sample import Sample
 
 Array = NDArray[Any]
@@ -36,6 +36,22 @@ def dbscan(peer: str, points: Array, eps: float, min_points: int) -> Timed:
     sklearn.set_config(assume_finite=True)
     model = cluster.DBSCAN(eps, min_samples=min_points, n_jobs=-1)
     return lambda: model.fit(points).labels_.max() + 1
+
+
+def graph(peer: str, points: Array, eps: float, _min_points: int) -> Timed:
+    """Neither peer sorts its lists, and Faiss gives squared distances in float32."""
+    if peer == FAISS:
+        import faiss
+
+        index = faiss.IndexFlatL2(points.shape[1])
+        index.add(points)
+        return lambda: index.range_search(points, eps * eps)[0][-1] - len(points)
+
+    import sklearn
+    from sklearn.neighbors import radius_neighbors_graph
+
+    sklearn.set_config(assume_finite=True)
+    return lambda: radius_neighbors_graph(points, eps, mode="distance", n_jobs=-1).nnz
 
 
 @cache
@@ -82,7 +98,8 @@ def spanning_tree(_peer: str, points: Array, _eps: float, min_points: int) -> Ti
 
 
 DENSITY_CALLS = {
-    call.__name__: call for call in (dbscan, optics, optics_unlimited, hdbscan, spanning_tree)
+    call.__name__: call
+    for call in (dbscan, optics, optics_unlimited, hdbscan, spanning_tree, graph)
 }
 
 # For each peer that has no k-means, a call that loads it and, with Numba, compiles it.

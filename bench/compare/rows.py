@@ -193,6 +193,7 @@ DENSITY_SECTIONS = {
             )
             for name in ("gaussians-5k", "uniform-7d", "tails-4d", "groups-14d")
         ),
+        *(Row("graph", WORKLOADS[name], (LLOYD, FAISS), 2) for name in ("sift", "groups-14d")),
     ],
     "G-OPTICS: the graph, and the ordering from it": [
         Row(call, WORKLOADS[f"gaussians-{size}k"], (), None)

@@ -65,6 +65,14 @@ TEST_CASE("100,000 points within eps of each other are one cluster") {
   CHECK(hdbscan(stacks).clusters == 2);
 }
 
+TEST_CASE("a graph's entries are counted where only some nodes lie wholly within eps") {
+  const auto points = tabulate<float>(9000, 1, [](Index row, Index) { return row * 7 % 9000; });
+  // There are 9000 - g pairs at a distance of g, and each gives two entries.
+  const Index entries = Index{5000} * (8999 + 4000);
+  CHECK_THROWS_WITH(neighbor_graph(points, {.eps = 5000, .max_bytes = 1}),
+                    ContainsSubstring("of " + std::to_string(entries) + " entries"));
+}
+
 TEST_CASE("a graph beyond the machine's memory is refused by default") {
   const Matrix<float> points = make_points<float>(Layout::uniform, 600'000, 1);
   CHECK_THROWS_WITH(neighbor_graph(points, {.eps = 2}), ContainsSubstring("4320 GB"));

@@ -133,9 +133,7 @@ class LeafSearch {
     }
 
     [[nodiscard]] float length_above(float measured) const {
-      return std::sqrt(std::max(measured, 0.0F) + size * margin.squared * size) *
-                 (1 + margin.relative) +
-             margin.linear * size + simd::smallest_length;
+      return simd::longest_for(margin, measured, size);
     }
 
     /// The inverse of `length_above`, once the room that `LeafIndex::radius` adds is taken back.
