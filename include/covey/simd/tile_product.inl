@@ -147,25 +147,7 @@ template <Index Step, Index Count, bool IsCold>
   }
 }
 
-/// Measures a batch against the tile at `slot`, and perhaps the next, if that starts before
-/// `tiles.last_slot`. Returns how many tiles it measured. Rows past the batch's last pass are left
-/// as they were.
-COVEY_INLINE Index measure(const QuantizedRows& rows, const RowBatch& batch, const Tiles& tiles,
-                           Index slot, bool is_cold, TileDistances* distances) {
-  if (step_for(rows.pairs) == wide_step) {
-    is_cold ? measure_passes<wide_step, 1, true>(rows, batch, tiles, slot, distances)
-            : measure_passes<wide_step, 1, false>(rows, batch, tiles, slot, distances);
-    return 1;
-  }
-  if (slot + tile_size >= tiles.last_slot) {
-    measure_passes<2, 1, true>(rows, batch, tiles, slot, distances);
-    return 1;
-  }
-  measure_passes<2, most_pass_tiles, true>(rows, batch, tiles, slot, distances);
-  return most_pass_tiles;
-}
-
-/// The same for one row and tile. With no neighbours to hide the multiplier's latency, its steps
+/// One row against one tile. With no neighbours to hide the multiplier's latency, its steps
 /// take turns.
 template <Index Step>
 COVEY_INLINE void measure_steps(const QuantizedRows& rows, Index row, const Tiles& tiles,
@@ -184,8 +166,30 @@ COVEY_INLINE void measure_steps(const QuantizedRows& rows, Index row, const Tile
   to_distances(even, tiles, slot, rows, row, distances);
 }
 
-COVEY_INLINE void measure_row(const QuantizedRows& rows, Index row, const Tiles& tiles, Index slot,
-                              RowDistances& distances) {
+[[gnu::noinline]] inline void measure_row(const QuantizedRows& rows, Index row, const Tiles& tiles,
+                                          Index slot, RowDistances& distances) {
   if (step_for(rows.pairs) == 2) return measure_steps<2>(rows, row, tiles, slot, distances);
   measure_steps<wide_step>(rows, row, tiles, slot, distances);
+}
+
+/// Measures a batch against the tile at `slot`, and perhaps the next, if that starts before
+/// `tiles.last_slot`. Returns how many tiles it measured. Rows past the batch's last pass are left
+/// as they were.
+COVEY_INLINE Index measure(const QuantizedRows& rows, const RowBatch& batch, const Tiles& tiles,
+                           Index slot, bool is_cold, TileDistances* distances) {
+  if (batch.count == 1 && !is_cold) {
+    measure_row(rows, batch.rows[0], tiles, slot, distances[0][0]);
+    return 1;
+  }
+  if (step_for(rows.pairs) == wide_step) {
+    is_cold ? measure_passes<wide_step, 1, true>(rows, batch, tiles, slot, distances)
+            : measure_passes<wide_step, 1, false>(rows, batch, tiles, slot, distances);
+    return 1;
+  }
+  if (slot + tile_size >= tiles.last_slot) {
+    measure_passes<2, 1, true>(rows, batch, tiles, slot, distances);
+    return 1;
+  }
+  measure_passes<2, most_pass_tiles, true>(rows, batch, tiles, slot, distances);
+  return most_pass_tiles;
 }
