@@ -149,12 +149,38 @@ TEMPLATE_TEST_CASE("Few centroids label rows where they lie, in any layout", "",
   }
 }
 
+TEMPLATE_TEST_CASE("Few centroids label directions in place, whatever the rows' lengths", "", float,
+                   double) {
+  using T = TestType;
+  for (const auto& [count, cols] : {std::pair<Index, Index>{1, 3}, {2, 2}, {7, 12}, {5, 200}}) {
+    for (const double offset : {0.0, 3e3, 1e6}) {
+      CAPTURE(count, cols, offset);
+      const auto blobs = make_points<T>(Layout::blobs, 400, cols);
+      const Matrix<T> centroids =
+          reference_directions<T>(blobs.topRows(count).array() + static_cast<T>(offset));
+      // Every other row lies half way between two centroids, so that rounding decides its label.
+      Matrix<T> queries = tabulate<T>(400, cols, [&](Index row, Index col) {
+        const double between =
+            double{centroids(row / 2 % count, col)} + centroids(row / 6 % count, col);
+        const double length = std::ldexp(1 + static_cast<double>(row) / 97,
+                                         row % 3 == 0 ? static_cast<int>(row % 190) - 100 : 0);
+        return (row % 2 == 0 ? between : blobs(row, col) + offset) * length;
+      });
+      require_plain_answers(centroids, queries, 1, 1, Metric::cosine());
+      queries.row(123).setZero();
+      CHECK_REFUSED("no direction in row 123",
+                    Codebook<T>(centroids, Metric::cosine()).nearest(queries));
+    }
+  }
+}
+
 TEMPLATE_TEST_CASE("Few centroids refuse the first bad value, wherever it is", "", float, double) {
   using Limits = std::numeric_limits<TestType>;
   const Index count = GENERATE(1, 5);
   const Index cols = GENERATE(3, 10, 150);
   const auto points = make_points<TestType>(Layout::blobs, 100, cols);
-  const Codebook<TestType> codebook(points.topRows(count));
+  const Metric metric = GENERATE(Metric::euclidean(), Metric::cosine());
+  const Codebook<TestType> codebook(points.topRows(count), metric);
   std::vector<TestType> values = {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()};
   if (sizeof(TestType) == 8) values.push_back(Limits::max());
   for (const TestType bad : values) {

@@ -107,8 +107,9 @@ class Codebook {
   /// check of all rows is left to name the first.
   [[nodiscard]] std::optional<Labels> nearest_in_one_pass(Points<T> points) const {
     const int threads = detail::assignment_threads(threads_, points, centroids().rows());
-    if (metric_ == Metric::euclidean() && index_->suits_in_place(points)) {
-      if (std::optional<Labels> labels = index_->nearest_in_place(points, threads)) return labels;
+    if (metric_ != Metric::manhattan() && index_->suits_in_place(points)) {
+      if (std::optional<Labels> labels = index_->nearest_in_place(points, metric_, threads))
+        return labels;
     }
     // A piece stays in a core's cache from its check to its labels.
     const Index piece = std::clamp<Index>((Index{1} << 16U) / centroids().cols(), 256, 8192);

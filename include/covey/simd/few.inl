@@ -219,12 +219,24 @@ template <class T>
   return count;
 }
 
+/// Rows whose squares have overflowed, or may have underflowed, become NaN and so get no lead.
+inline void scale_to_radius(StripSums& strip, const FewCentroids& centroids, Index count) {
+  for (Index v = 0; v * lanes < count; ++v) {
+    const Floats squared = strip.squared_norms[v];
+    const Floats factor = squared > 0x1p-60F ? centroids.radius / square_root(squared)
+                                             : broadcast<Floats>(__builtin_nanf(""));
+    strip.squared_norms[v] = squared * factor * factor;
+    for (Index place = 0; place < centroids.count; ++place) strip.products[place][v] *= factor;
+  }
+}
+
 template <class T>
 void nearest_of_few(const StridedRows<T>& rows, RowList list, FrameMap<T> frame,
                     const FewCentroids& centroids, Leads found) {
   Strip strip;
   for (Index done = 0; done < list.count; done += strip_rows) {
     const Index count = multiply_strip(rows, list, done, frame, centroids, strip);
+    if (centroids.radius > 0) scale_to_radius(strip.sums, centroids, count);
     find_leads(strip.sums, centroids, count,
                {found.labels + done, found.upper + done, found.least + done});
   }

@@ -27,6 +27,7 @@ struct FewCentroids {
   Index count;         ///< without the pivot, which these arrays leave out
   Label pivot;
   float error;
+  float radius;  ///< if positive, rows are scaled to this length once they are multiplied
 };
 
 /// The label of the centroid at a place in those arrays.

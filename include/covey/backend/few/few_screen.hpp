@@ -71,6 +71,30 @@ class FewScreen {
     error_ = static_cast<float>(roundings) * 0x1p-24F * 1.01F;
   }
 
+  /// The same for centroids of unit length. From then on `measure` finds labels alone, and they are
+  /// those of the rows' directions.
+  ///
+  /// A row cannot be centred before its length is known. So with p the pivot, a direction u scores
+  /// |c|^2 - |p|^2 - 2 u.(c - p), whose terms are each at most 2 |u| |c - p|. The length brings
+  /// half the roundings of a product, and a few more cover scaling by it and the true direction's
+  /// own.
+  void load_directions(const Matrix<T>& centroids) {
+    load(centroids);
+    const T scale = frame_.map().scale;
+    for (Label place = 0; place < count_; ++place) {
+      double excess = 0;
+      for (Index col = 0; col < centroids.cols(); ++col) {
+        const double own = centroids(simd::label_at(view(), place), col);
+        const double pivot = centroids(pivot_, col);
+        excess += (own - pivot) * (own + pivot);
+      }
+      squared_norms_[place] = static_cast<float>(excess * scale * scale);
+    }
+    origin_.fill(0);
+    radius_ = static_cast<float>(scale);
+    error_ = 1.5F * error_ + 12 * 0x1p-24F;
+  }
+
   void measure(Points<T> points, simd::RowList rows, simd::Leads found) const {
     kernels_.nearest_of_few(strided(points), rows, map(), view(), found);
   }
@@ -109,7 +133,8 @@ class FewScreen {
   [[nodiscard]] simd::FrameMap<T> map() const { return {origin_.data(), frame_.map().scale}; }
 
   [[nodiscard]] simd::FewCentroids view() const {
-    return {factors_.data(), stride_, squared_norms_.data(), norms_.data(), count_, pivot_, error_};
+    return {factors_.data(), stride_, squared_norms_.data(), norms_.data(), count_, pivot_,
+            error_,          radius_};
   }
 
   const Frame<T>& frame_;
@@ -122,6 +147,7 @@ class FewScreen {
   Index count_ = 0;
   Label pivot_ = 0;
   float error_ = 0;
+  float radius_ = 0;
 };
 
 }  // namespace covey::detail

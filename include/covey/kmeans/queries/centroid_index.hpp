@@ -13,6 +13,7 @@
 #include "covey/backend/cpu.hpp"
 #include "covey/backend/few/few_screen.hpp"
 #include "covey/backend/tiles/dense_step.hpp"
+#include "covey/data/directions.hpp"
 #include "covey/kmeans/medians/step.hpp"
 #include "covey/kmeans/neighbor_list.hpp"
 #include "covey/kmeans/queries/distance_table.hpp"
@@ -77,11 +78,12 @@ class CentroidIndex {
            queries.cols() == dims && unseen < summable_limit(queries.rows(), dims, 1);
   }
 
-  /// The Euclidean labels of rows that are yet to be checked; none if a row would be refused.
-  [[nodiscard]] std::optional<Labels> nearest_in_place(Points<T> queries, int threads) const {
+  /// The labels of rows that are yet to be checked, by the Euclidean or the cosine metric, which
+  /// is the same in each call. There are none if a row would be refused.
+  [[nodiscard]] std::optional<Labels> nearest_in_place(Points<T> queries, Metric metric,
+                                                       int threads) const {
     using Screen = FewScreen<T>;
-    const Screen& screen = few_screen();
-    const double limit = summable_limit(queries.rows(), queries.cols(), 1);
+    const Screen& screen = few_screen(metric);
     Labels labels(queries.rows());
     std::atomic<bool> is_refused = false;
     const Index block = Screen::block_rows_for(queries.rows(), threads);
@@ -91,11 +93,8 @@ class CentroidIndex {
       Label* end = found.labels + range.size();
       Buffer<T> row;
       for (Label* tie = found.labels; (tie = std::find(tie, end, noise)) != end && !is_refused;) {
-        row.make_room(queries.cols());
-        Source<T>(queries).read(range.first + (tie - found.labels), 1, row.data());
-        const simd::Rows<T> point = {row.data(), 1, queries.cols(), queries.cols()};
-        if (data_.row_kernels().magnitudes(point).largest > limit) is_refused = true;
-        *tie = data_.nearest_of(row.data(), centroids_);
+        *tie = nearest_exactly(queries, range.first + (tie - found.labels), metric, row);
+        if (*tie == noise) is_refused = true;
       }
       std::copy(found.labels, end, &labels[range.first]);
     });
@@ -126,6 +125,22 @@ class CentroidIndex {
  private:
   static constexpr Index most_column_dims = 8;
 
+  /// The label of one unchecked row, or `noise` if it would be refused.
+  Label nearest_exactly(Points<T> queries, Index row, Metric metric, Buffer<T>& values) const {
+    const Index dims = queries.cols();
+    values.make_room(dims);
+    Source<T>(queries).read(row, 1, values.data());
+    if (metric == Metric::cosine()) {
+      const Sphere<T> sphere(data_.row_kernels(), dims);
+      const double factor = sphere.factor_of(values.data());
+      if (factor == 0) return noise;
+      sphere.scale(values.data(), factor, values.data());
+    }
+    const double largest = data_.row_kernels().magnitudes({values.data(), 1, dims, dims}).largest;
+    if (largest > summable_limit(queries.rows(), dims, 1)) return noise;
+    return data_.nearest_of(values.data(), centroids_);
+  }
+
   /// The tree's cost grows with the number of nearest centroids that are wanted.
   [[nodiscard]] bool uses_tree(Index wanted = 1) const {
     return data_.rows() >= 512 * wanted && suits_tree(data_.cols(), data_.rows() / wanted, 1);
@@ -133,8 +148,11 @@ class CentroidIndex {
 
   // Each screen is built by the first query that needs it, as a large `predict` needs neither.
 
-  const FewScreen<T>& few_screen() const {
-    std::call_once(few_built_, [&] { few_.emplace(frame_, data_.row_kernels()).load(centroids_); });
+  const FewScreen<T>& few_screen(Metric metric) const {
+    std::call_once(few_built_, [&] {
+      FewScreen<T>& screen = few_.emplace(frame_, data_.row_kernels());
+      metric == Metric::cosine() ? screen.load_directions(centroids_) : screen.load(centroids_);
+    });
     return *few_;
   }
 
