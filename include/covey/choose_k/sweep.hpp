@@ -148,8 +148,7 @@ class Sweep {
     const Dataset<T>& data = problem_.data();
     PerWorker<ExactSum> sums(data.threads());
     parallel_blocks(data.rows(), 1024, data.threads(), [&](Range range, int worker) {
-      ExactSum& sum = sums[worker];
-      for (Index row = range.first; row < range.last; ++row) sum.add(rows_.row_errors()[row]);
+      sums[worker].add(std::span(rows_.row_errors() + range.first, range.size()));
     });
     return total(sums);
   }
