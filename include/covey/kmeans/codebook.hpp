@@ -12,7 +12,9 @@
 #include "covey/kmeans/checked_points.hpp"
 #include "covey/kmeans/label_distances.hpp"
 #include "covey/kmeans/options.hpp"
-#include "covey/kmeans/queries/centroid_index.hpp"
+#include "covey/kmeans/queries/in_place.hpp"
+#include "covey/kmeans/queries/labelling.hpp"
+#include "covey/kmeans/queries/neighbor_search.hpp"
 
 namespace covey {
 namespace detail {
@@ -74,11 +76,12 @@ class Codebook {
     const Dataset<T> data = checked(points, threads_);
     Neighbors found = {detail::fresh_matrix<Label>(data.rows(), count),
                        detail::fresh_matrix<double>(data.rows(), count)};
-    index_for(data)->find_nearest(data, {found.labels.data(), found.distances.data(), count});
-    detail::parallel_blocks(found.distances.size(), 4096, data.threads(),
-                            [&](detail::Range range, int) {
-                              to_metric(found.distances.data() + range.first, range.size());
-                            });
+    const detail::NeighborRows rows = {found.labels.data(), found.distances.data(), count};
+    detail::NeighborSearch<T>(*index_for(data), data, rows).run();
+    const auto convert = [&](detail::Range range, int) {
+      to_metric(rows.distances + range.first, range.size());
+    };
+    detail::parallel_blocks(found.distances.size(), 4096, data.threads(), convert);
     return found;
   }
 
@@ -91,11 +94,11 @@ class Codebook {
     Matrix<double> found = detail::fresh_matrix<double>(data.rows(), centroids().rows());
     const detail::DistanceTable<T>& table = index_->table();
     detail::PerWorker<detail::Buffer<double>> scratch(data.threads());
-    detail::parallel_blocks(data.rows(), table.block_rows(), data.threads(),
-                            [&](detail::Range range, int worker) {
-                              table.measure(data, range, scratch[worker], &found(range.first, 0));
-                              to_metric(&found(range.first, 0), range.size() * found.cols());
-                            });
+    const auto measure = [&](detail::Range range, int worker) {
+      table.measure(data, range, scratch[worker], &found(range.first, 0));
+      to_metric(&found(range.first, 0), range.size() * found.cols());
+    };
+    detail::parallel_blocks(data.rows(), table.block_rows(), data.threads(), measure);
     return found;
   }
 
@@ -107,9 +110,8 @@ class Codebook {
   /// check of all rows is left to name the first.
   [[nodiscard]] std::optional<Labels> nearest_in_one_pass(Points<T> points) const {
     const int threads = detail::assignment_threads(threads_, points, centroids().rows());
-    if (metric_ != Metric::manhattan() && index_->suits_in_place(points)) {
-      if (std::optional<Labels> labels = index_->nearest_in_place(points, metric_, threads))
-        return labels;
+    if (detail::suits_in_place(*index_, points, metric_)) {
+      return detail::label_in_place(*index_, points, metric_, threads);
     }
     // A piece stays in a core's cache from its check to its labels.
     const Index piece = std::clamp<Index>((Index{1} << 16U) / centroids().cols(), 256, 8192);
@@ -131,14 +133,14 @@ class Codebook {
   /// Turns values of `Dataset::distance` into the metric's distances.
   void to_metric(double* values, Index count) const {
     if (metric_ == Metric::euclidean()) {
-      return simd::neighbor_kernels_for<T>(index_->kernels()).take_roots(values, count);
+      return simd::table_kernels_for<T>(index_->kernels()).take_roots(values, count);
     }
     for (Index i = 0; i < count; ++i) values[i] = detail::in_metric(metric_, values[i]);
   }
 
   [[nodiscard]] Labels nearest_on(const Source<T>& points, int most_threads) const {
     const Dataset<T> data = checked(points, most_threads);
-    return index_for(data)->nearest(data);
+    return detail::label_queries(*index_for(data), data);
   }
 
   [[nodiscard]] Dataset<T> checked(const Source<T>& points, int most_threads) const {
@@ -150,7 +152,7 @@ class Codebook {
   /// Points far larger than any centroid would overflow the prepared screens, and get their own.
   [[nodiscard]] std::shared_ptr<const Prepared> index_for(const Dataset<T>& data) const {
     const double reach = data.magnitudes().largest;
-    if (index_->covers(reach)) return index_;
+    if (index_->frame().covers(reach)) return index_;
     return std::make_shared<const Prepared>(centroids(), index_->kernels(), threads_, reach);
   }
 

@@ -12,7 +12,7 @@
 
 #include "covey/core/random.hpp"
 #include "covey/kmeans/label_distances.hpp"
-#include "covey/kmeans/queries/centroid_index.hpp"
+#include "covey/kmeans/queries/labelling.hpp"
 #include "covey/sharding/shard.hpp"
 #include "covey/sharding/sketch.hpp"
 
@@ -102,11 +102,8 @@ class ParallelSeeding {
     candidates_.insert(candidates_.end(), fresh.data(), fresh.data() + fresh.size());
     if (rows_ == 0 || fresh.rows() == 0) return;
     const Dataset<T>& data = shard_.data();
-    const Labels nearest =
-        fresh.rows() == 1
-            ? Labels(rows_)
-            : CentroidIndex<T>(fresh, data.kernels(), data.threads(), data.magnitudes().largest)
-                  .nearest(data);
+    const CentroidIndex<T> index(fresh, data.kernels(), data.threads(), data.magnitudes().largest);
+    const Labels nearest = fresh.rows() == 1 ? Labels(rows_) : label_queries(index, data);
     visit_label_distances(data, nearest, fresh, [&](Range range, const double* distances, int) {
       for (Index row = range.first; row < range.last; ++row) {
         if (distances[row - range.first] >= distances_[row]) continue;

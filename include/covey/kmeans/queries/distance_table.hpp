@@ -4,7 +4,7 @@
 
 #include "covey/core/buffer.hpp"
 #include "covey/data/dataset.hpp"
-#include "covey/simd/neighbor_kernels.hpp"
+#include "covey/simd/query_kernels.hpp"
 
 namespace covey::detail {
 
@@ -13,7 +13,7 @@ template <Scalar T>
 class DistanceTable {
  public:
   DistanceTable(const Matrix<T>& centroids, const simd::Kernels& kernels)
-      : kernels_(simd::neighbor_kernels_for<T>(kernels)),
+      : kernels_(simd::table_kernels_for<T>(kernels)),
         count_(centroids.rows()),
         dims_(centroids.cols()),
         panels_(round_up(count_, simd::panel_rows) * dims_, 0) {
@@ -39,7 +39,7 @@ class DistanceTable {
   }
 
  private:
-  const simd::NeighborKernels<T>& kernels_;
+  const simd::TableKernels<T>& kernels_;
   Index count_;
   Index dims_;
   Buffer<double> panels_;

@@ -8,7 +8,7 @@
 #include "covey/core/buffer.hpp"
 #include "covey/data/dataset.hpp"
 #include "covey/kmeans/neighbor_list.hpp"
-#include "covey/simd/neighbor_kernels.hpp"
+#include "covey/simd/query_kernels.hpp"
 
 namespace covey::detail {
 
@@ -39,7 +39,7 @@ class Ranking {
 
   Ranking(const Dataset<T>& queries, const Matrix<T>& centroids, NeighborRows found)
       : queries_(queries),
-        kernels_(simd::neighbor_kernels_for<T>(queries.kernels())),
+        kernels_(simd::ranking_kernels_for(queries.kernels())),
         centroids_{centroids.data(), centroids.rows(), centroids.cols(), centroids.cols()},
         slots_(round_up(centroids.rows(), simd::tile_size)),
         found_(found) {}
@@ -105,7 +105,7 @@ class Ranking {
   }
 
   const Dataset<T>& queries_;
-  const simd::NeighborKernels<T>& kernels_;
+  const simd::RankingKernels& kernels_;
   simd::Rows<T> centroids_;
   Index slots_;
   NeighborRows found_;

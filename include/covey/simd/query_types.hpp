@@ -27,7 +27,7 @@ struct Candidates {
 };
 
 template <class T>
-struct NeighborKernels {
+struct TableKernels {
   /// Writes rows as doubles, one after another, and perhaps a vector past them.
   void (*to_doubles)(Rows<T> rows, double* to);
 
@@ -35,7 +35,9 @@ struct NeighborKernels {
   void (*tabulate)(Rows<double> rows, const CentroidPanels& panels, double* distances);
 
   void (*take_roots)(double* values, Index count);
+};
 
+struct RankingKernels {
   /// A limit that takes in the `rank` least of the values, and beyond them only ties and negative
   /// ones. Reads whole vectors.
   float (*cut_at_rank)(const float* values, Index count, Index rank);
