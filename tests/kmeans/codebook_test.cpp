@@ -160,8 +160,8 @@ TEMPLATE_TEST_CASE("Few centroids label directions in place, whatever the rows' 
           reference_directions<T>(blobs.topRows(count).array() + static_cast<T>(offset));
       // Every other row lies half way between two centroids, so that rounding decides its label.
       Matrix<T> queries = tabulate<T>(400, cols, [&](Index row, Index col) {
-        const double between =
-            double{centroids(row / 2 % count, col)} + centroids(row / 6 % count, col);
+        const double between = double{centroids(row / 2 % centroids.rows(), col)} +
+                               centroids(row / 6 % centroids.rows(), col);
         const double length = std::ldexp(1 + static_cast<double>(row) / 97,
                                          row % 3 == 0 ? static_cast<int>(row % 190) - 100 : 0);
         return (row % 2 == 0 ? between : blobs(row, col) + offset) * length;

@@ -19,9 +19,9 @@ struct PricedBatch {
 
 struct PriceKernels {
   /// Writes `weight * measured + price` for each row and each slot of whole tiles from slot 0, and
-  /// a cutoff that `count` of the row's costs, from 1 to 16, and seldom many more, do not exceed.
+  /// a cutoff that `rank` of the row's costs, from 1 to 16, and seldom many more, do not exceed.
   void (*price)(QuantizedRows rows, const PricedBatch& batch, const Tiles& tiles,
-                const float* prices, int count);
+                const float* prices, int rank);
 
   /// Lists the places of the costs that are at most `cutoff`. It reads whole vectors, and may write
   /// one past the end of the list.

@@ -1,7 +1,7 @@
 // Weighted squared distances plus prices, from the tile screen.
 
 inline void price(QuantizedRows rows, const PricedBatch& priced, const Tiles& tiles,
-                  const float* prices, int count) {
+                  const float* prices, int rank) {
   TileDistances distances[most_pass_tiles];
   for (Index first = 0; first < priced.list.count; first += lanes) {
     const RowBatch batch = batch_at(priced.list, first);
@@ -28,7 +28,7 @@ inline void price(QuantizedRows rows, const PricedBatch& priced, const Tiles& ti
     for (Index i = 0; i < batch.count; ++i) {
       float values[tile_size];
       __builtin_memcpy(values, least[i], sizeof values);
-      priced.cutoffs[first + i] = rank_by_counting(values, tile_size, count);
+      priced.cutoffs[first + i] = rank_by_counting(values, tile_size, rank);
     }
   }
 }

@@ -29,7 +29,7 @@ struct Candidates {
 template <class T>
 struct TableKernels {
   /// Writes rows as doubles, one after another, and perhaps a vector past them.
-  void (*to_doubles)(Rows<T> rows, double* to);
+  void (*to_doubles)(const Rows<T>& rows, double* to);
 
   /// Writes `RowKernels::distance`, with the same bits, from each row to each centroid.
   void (*tabulate)(Rows<double> rows, const CentroidPanels& panels, double* distances);

@@ -3,8 +3,9 @@
 namespace table {
 
 template <class T>
-void to_doubles(Rows<T> rows, double* to) {
-  if (rows.stride == rows.dims) rows = {rows.data, 1, rows.count * rows.dims, 0};
+void to_doubles(const Rows<T>& given, double* to) {
+  const bool is_one_run = given.stride == given.dims;
+  const Rows<T> rows = is_one_run ? Rows<T>{given.data, 1, given.count * given.dims, 0} : given;
   for (Index row = 0; row < rows.count; ++row, to += rows.dims) {
     const T* from = rows.data + row * rows.stride;
     Index col = 0;

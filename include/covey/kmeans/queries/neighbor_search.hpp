@@ -51,7 +51,7 @@ class NeighborSearch {
   void by_manhattan_screen() const {
     const ManhattanScreen<T>& screen = index_.manhattan_screen();
     const auto widen = [&](Index, float cutoff) { return screen.bound_of_rivals(cutoff); };
-    in_batches([&](Ranking<T>& ranking, Index first, simd::Rows<T> rows, float* bounds) {
+    in_batches([&](Ranking<T>& ranking, Index first, const HeldRows<T>& rows, float* bounds) {
       simd::ManhattanBatch<T> batch(bounds);
       for (Index i = 0; i < rows.count; ++i) batch.rows[i] = rows.data + i * rows.stride;
       screen.measure({0, ranking.slots()}, batch, rows.count);
@@ -99,7 +99,7 @@ class NeighborSearch {
 
   void by_columns() const {
     const simd::Columns all = index_.columns();
-    in_batches([&](Ranking<T>& ranking, Index first, simd::Rows<T> rows, float* measured) {
+    in_batches([&](Ranking<T>& ranking, Index first, const HeldRows<T>& rows, float* measured) {
       float sizes[simd::batch_rows];
       for (Index i = 0; i < rows.count; ++i) {
         float point[most_column_dims];
@@ -125,7 +125,7 @@ class NeighborSearch {
   }
 
   /// Calls `search(ranking, first, rows, room for their measures)` for each few queries.
-  void in_batches(FunctionRef<void(Ranking<T>&, Index, simd::Rows<T>, float*)> search) const {
+  void in_batches(FunctionRef<void(Ranking<T>&, Index, const HeldRows<T>&, float*)> search) const {
     constexpr Index batch = simd::batch_rows;
     for_each_run(batch, [&](Range run, Ranking<T>& ranking) {
       Buffer<float> measured(batch * ranking.slots());

@@ -60,7 +60,8 @@ class Ranking {
   /// `widen(i, cutoff)` is the most that a centroid can measure, if it is no further from row `i`
   /// than one within `cutoff` is.
   template <class Widen>
-  void from_screen(Index first, simd::Rows<T> rows, const float* measured, const Widen& widen) {
+  void from_screen(Index first, const simd::Rows<T>& rows, const float* measured,
+                   const Widen& widen) {
     scratch_.make_room(slots_);
     shortlist_.make_room(slots_);
     listed_.make_room(slots_);
