@@ -13,7 +13,7 @@
 namespace covey::test {
 namespace {
 
-constexpr Index rows = 1100;
+constexpr Index point_count = 1100;
 
 template <class T>
 bool is_swept(const Matrix<T>& points, double eps, Index min_points,
@@ -35,13 +35,13 @@ TEMPLATE_TEST_CASE("DBSCAN by a sweep equals its definition", "", float, double)
   Index turn = 0;
   for (const Layout layout : {Layout::uniform, Layout::blobs, Layout::lattice}) {
     for (const Index cols : {9, 14, 45}) {
-      const Matrix<TestType> points = make_points<TestType>(layout, rows, cols, turn);
+      const Matrix<TestType> points = make_points<TestType>(layout, point_count, cols, turn);
       const Distances distances = all_distances(points);
       for (const Weighting weighting : {Weighting::none, Weighting::whole, Weighting::fractional}) {
         // Some of these are more than a point keeps as contacts.
         const Index min_points = std::array{4, 7, 12, 20, 50}[++turn % 5];
         CAPTURE(name(layout), cols, name(weighting), min_points);
-        const auto weights = make_weights<TestType>(weighting, rows);
+        const auto weights = make_weights<TestType>(weighting, point_count);
         const Index count = weighting == Weighting::whole ? min_points * 2 / 3 : min_points;
         const double eps = sparse_radius(distances, count);
         CHECK(is_swept(points, eps, min_points, weights));
@@ -54,22 +54,22 @@ TEMPLATE_TEST_CASE("DBSCAN by a sweep equals its definition", "", float, double)
 }
 
 TEST_CASE("a sweep sums weights exactly") {
-  const Matrix<double> points = make_points<double>(Layout::uniform, rows, 24);
+  const Matrix<double> points = make_points<double>(Layout::uniform, point_count, 24);
   const Distances distances = all_distances(points);
   const double eps = sparse_radius(distances, 10);
   // Added one by one, ten of the first fall short of 1. Ten of the second do so exactly.
   for (const double weight : {0.1, 0.1 - 1e-12}) {
-    const Values weights(rows, weight);
+    const Values weights(point_count, weight);
     CHECK(is_swept(points, eps, 1, weights));
     check_same(dbscan(points, {eps, 1}, weights), reference_dbscan(distances, eps, 1, weights));
   }
 }
 
 TEST_CASE("dense points are not swept, even beside sparse ones") {
-  Matrix<float> points = make_points<float>(Layout::uniform, 8 * rows, 24);
+  Matrix<float> points = make_points<float>(Layout::uniform, 8 * point_count, 24);
   CHECK(!is_swept(points, 2.0, 10));
-  points.topRows(rows).array() += 1;
-  points.topRows(rows) *= 100;
+  points.topRows(point_count).array() += 1;
+  points.topRows(point_count) *= 100;
   CHECK(!is_swept(points, 2.0, 10));
 }
 
