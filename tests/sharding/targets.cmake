@@ -20,8 +20,10 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/sharding/mpi)
 set(jobs mpi/killed-and-resumed)
 add_test(NAME mpi/killed-and-resumed
   COMMAND ${scripts}/kill_and_resume.sh ${mpirun} $<TARGET_FILE:mpi_tests>)
+# Ranks must take the cases in one order, and Catch2 3 would shuffle them for each.
 foreach(ranks RANGE 1 4)
-  add_test(NAME mpi/${ranks}-ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:mpi_tests>)
+  add_test(NAME mpi/${ranks}-ranks
+    COMMAND ${mpirun} ${ranks} $<TARGET_FILE:mpi_tests> --order decl)
   list(APPEND jobs mpi/${ranks}-ranks)
 endforeach()
 if(COVEY_BUILD_EXAMPLES)
